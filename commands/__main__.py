@@ -1,0 +1,6 @@
+"""`python -m commands` is `rl`."""
+
+from commands.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The science. Nothing here knows of workspaces, the command line or clouds."""

@@ -1,0 +1,1 @@
+"""Short paths in Cayley graphs: puzzles, networks, training, beam search and path shortening."""
