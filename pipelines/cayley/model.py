@@ -1,0 +1,123 @@
+"""A trained heuristic as plain arrays, and its file. Every search back end starts from this."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from pipelines.cayley.puzzle import Puzzle
+from pipelines.errors import InputError
+from pipelines.files import replacing
+
+FORMAT = 1
+WEIGHTS = ("embedding", "layers", "biases", "head", "head_bias", "ranges")
+
+
+class Features(NamedTuple):
+    """Feature f of a piece state s selects the embedding row `first[f, s[a[f]]] + second[f, s[b[f]]]`.
+
+    a, b: int32 [features], the pieces that it reads; equal for a single piece. first, second: int32 [features, stickers].
+    """
+
+    a: np.ndarray
+    b: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+
+    @property
+    def row_count(self) -> int:
+        return int((self.first.max(axis=1) + self.second.max(axis=1)).max()) + 1
+
+    def rows(self, states: np.ndarray) -> np.ndarray:
+        feature = np.arange(len(self.a))
+        return self.first[feature, states[:, self.a]] + self.second[feature, states[:, self.b]]
+
+
+class Mixture(NamedTuple):
+    """A child's score is `memory * score(parent) + q_weight * Q(move) - policy_weight * log p(move)`. Lower is better."""
+
+    memory: float = 0.7
+    q_weight: float = 0.5
+    policy_weight: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A residual MLP, dense and in float32:
+
+        h = relu(sum of the embedding rows + biases[0])
+        h = h + relu(layers[i] @ h + biases[i + 1])    for each layer
+        q, logits = split(head @ h + head_bias)
+
+    embedding: [rows, hidden]. layers: [layers, hidden, hidden]. biases: [layers + 1, hidden]. head: [2 * moves, hidden].
+    ranges: [layers + 1, hidden], how large each activation gets, for integer inference.
+    symmetries: the order of the group under which the weights are tied.
+    facts: how it was made: recipe, walk length, samples, parent, command.
+    """
+
+    fingerprint: str
+    features: Features
+    embedding: np.ndarray
+    layers: np.ndarray
+    biases: np.ndarray
+    head: np.ndarray
+    head_bias: np.ndarray
+    ranges: np.ndarray
+    symmetries: int = 1
+    mixture: Mixture = Mixture()
+    facts: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    @property
+    def hidden(self) -> int:
+        return self.embedding.shape[1]
+
+    def save(self, path: Path) -> None:
+        """Tied weights repeat in runs of one orbit's channels, and each distinct run is stored once."""
+        tensors = {f"features.{name}": np.ascontiguousarray(table) for name, table in self.features._asdict().items()}
+        for name in WEIGHTS:
+            weights = getattr(self, name)
+            channels = 1 if name == "head_bias" else self.hidden // self.symmetries
+            runs = np.ascontiguousarray(weights, np.float32).reshape(-1, channels)
+            _, first, index = np.unique(runs.view(f"V{4 * channels}"), return_index=True, return_inverse=True)
+            tensors[name] = runs[first]
+            shape = (*weights.shape[:-1], weights.shape[-1] // channels)
+            tensors[f"{name}.index"] = index.reshape(shape).astype(np.min_scalar_type(len(first)))
+        header = {"format": FORMAT, "fingerprint": self.fingerprint, "symmetries": self.symmetries}
+        header |= {"mixture": self.mixture._asdict(), "facts": self.facts}
+        with replacing(path) as scratch:
+            scratch.write_bytes(save(tensors, {"rl": json.dumps(header)}))
+
+    @classmethod
+    def load(cls, path: Path, puzzle: Puzzle) -> "Model":
+        header = read_header(path)
+        if header["fingerprint"] != puzzle.fingerprint:
+            raise InputError(
+                f"{path}: this model is for another puzzle (fingerprint {header['fingerprint']}, not {puzzle.fingerprint})"
+            )
+        with safe_open(path, "numpy") as file:
+            features = Features(*(file.get_tensor(f"features.{name}") for name in Features._fields))
+            runs = {name: file.get_tensor(name).take(file.get_tensor(f"{name}.index"), axis=0) for name in WEIGHTS}
+        weights = {name: run.reshape(*run.shape[:-2], run.shape[-2] * run.shape[-1]) for name, run in runs.items()}
+        described = {
+            "symmetries": header["symmetries"],
+            "mixture": Mixture(**header["mixture"]),
+            "facts": header["facts"],
+        }
+        return cls(puzzle.fingerprint, features, **weights, **described)
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """What a model file says of itself, without reading its weights."""
+    try:
+        with safe_open(path, "numpy") as file:
+            header = json.loads((file.metadata() or {})["rl"])
+    except (SafetensorError, KeyError) as error:
+        raise InputError(f"{path}: not a model file written by `rl train`") from error
+    if header["format"] != FORMAT:
+        raise InputError(f"{path}: this rl reads model format {FORMAT}, not {header['format']}; upgrade rl")
+    return header
