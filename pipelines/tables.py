@@ -1,0 +1,159 @@
+"""The one reader of users' tables, as a program, a spreadsheet or pandas saved them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import webencodings
+
+from pipelines.errors import InputError
+
+MAX_BYTES = 128 * 2**20
+MAX_ROWS = 1_000_000
+MAX_TITLE_ROWS = 30
+DELIMITERS = ",;\t|"
+NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
+INDEX_HEADING = re.compile(r"|unnamed:? ?\d+|index", re.IGNORECASE)
+
+csv.field_size_limit(MAX_BYTES)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file's text, and the name by which messages call it."""
+
+    name: str
+    text: str
+
+    @classmethod
+    def read(cls, path: Path) -> "TextFile":
+        if not path.exists() or path.is_dir():
+            raise InputError(f"{path}: {'this is a folder, not a file' if path.is_dir() else 'no such file'}")
+        with path.open("rb") as stream:
+            return cls.from_stream(str(path), stream)
+
+    @classmethod
+    def from_stream(cls, name: str, stream: IO[bytes]) -> "TextFile":
+        content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MB")
+        text, _ = webencodings.decode(content, "utf-8")
+        if "\0" in text[:1000]:
+            raise InputError(f"{name}: not a text file; unpack it, or save it as CSV in UTF-8")
+        return cls(name, text)
+
+
+class Row(NamedTuple):
+    line: int
+    """Counted from 1, as an editor does."""
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row has as many cells as the header, where there is one, and as every other row."""
+
+    header: list[str] | None
+    rows: list[Row]
+
+
+def read_columns(file: TextFile, columns: Sequence[str]) -> list[Row]:
+    """The named columns, in that order. Other columns, blank rows and whatever is above the header are left out."""
+    wanted = [_heading(column) for column in columns]
+    for delimiter in DELIMITERS:
+        rows = _rows(file, delimiter)
+        for header in islice(rows, MAX_TITLE_ROWS + 1):
+            headings = [_heading(cell) for cell in header.cells]
+            if not set(wanted) <= set(headings):
+                continue
+            for column, heading in zip(columns, wanted, strict=True):
+                if headings.count(heading) > 1:
+                    raise InputError(f"{file.name}, line {header.line}: two columns are called {column}")
+            places = [headings.index(heading) for heading in wanted]
+            fitted = (_fit(file, row, len(headings)) for row in rows if row.cells != header.cells)
+            return [Row(line, [cells[place] for place in places]) for line, cells in fitted]
+    first_line = file.text.lstrip()[:60].partition("\n")[0].strip()
+    found = f"it begins {first_line!r}" if first_line else "the file is empty"
+    raise InputError(f"{file.name}: no header with the columns {' and '.join(columns)}; {found}")
+
+
+def read_table(file: TextFile) -> Table:
+    """A table of numbers whose columns are not known in advance, with or without a header.
+
+    A title, blank rows, empty columns at either side and the index columns that pandas writes are left out.
+    """
+    # Reversed, so that a tie goes to the semicolon: `1,0;0,0` holds two numbers with decimal commas.
+    delimiter = max(reversed(DELIMITERS), key=lambda delimiter: _numbers_per_row(file, delimiter))
+    rows = list(_rows(file, delimiter))
+    filled = [sum(map(bool, row.cells)) for row in rows[: 2 * MAX_TITLE_ROWS + 1]]
+    start = next((place for place, row in enumerate(rows[: len(filled)]) if _is_data(row, max(filled))), None)
+    if start is None:
+        raise InputError(f"{file.name}: no rows of numbers")
+    has_header = start > 0 and filled[start - 1] >= max(2, filled[start] - 1)
+    rows = rows[start - has_header :]
+    width = max(place for place, cell in enumerate(rows[0].cells) if cell) + 1
+    rows = [_fit(file, row, width) for row in rows]
+    first = 0
+    while first < width - 1 and (
+        INDEX_HEADING.fullmatch(rows[0].cells[first]) if has_header else not any(row.cells[first] for row in rows)
+    ):
+        first += 1
+    rows = [Row(line, cells[first:]) for line, cells in rows] if first else rows
+    return Table(rows[0].cells, rows[1:]) if has_header else Table(None, rows)
+
+
+def whole_number(cell: str) -> int | None:
+    """The value of `7`, `+7`, `7.0` or `7,0`; None for anything else. `7.000` could be seven thousand."""
+    match = re.fullmatch(r"([-+]?[0-9]{1,18})(?:[.,](?!000$)0+)?", cell.replace("−", "-"))
+    return int(match[1]) if match else None
+
+
+def format_rows(rows: Iterable[Sequence[object]]) -> str:
+    """Clean CSV text. None becomes an empty cell."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _rows(file: TextFile, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(file.text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        if reader.line_num > MAX_ROWS:
+            raise InputError(f"{file.name}: longer than the limit of {MAX_ROWS:,} rows")
+        stripped = [cell.strip() for cell in cells]
+        if any(stripped):
+            yield Row(reader.line_num, stripped)
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.casefold())
+
+
+def _fit(file: TextFile, row: Row, width: int) -> Row:
+    """Spreadsheets add and drop empty cells at the end of a row."""
+    if len(row.cells) == width:
+        return row
+    if any(row.cells[width:]):
+        cause = f"{len(row.cells)} cells in a table of {width} columns; a value with commas in it needs quotes"
+        raise InputError(f"{file.name}, line {row.line}: {cause}")
+    return Row(row.line, list(islice(chain(row.cells, [""] * width), width)))
+
+
+def _count_numbers(row: Row) -> int:
+    return sum(bool(NUMBER.fullmatch(cell)) for cell in row.cells)
+
+
+def _numbers_per_row(file: TextFile, delimiter: str) -> int:
+    return max(map(_count_numbers, islice(_rows(file, delimiter), 2 * MAX_TITLE_ROWS + 1)), default=0)
+
+
+def _is_data(row: Row, width: int) -> bool:
+    """Mostly numbers, so that a first row with a typing error is reported instead of passing for a header."""
+    numbers = [cell for cell in row.cells if NUMBER.fullmatch(cell)]
+    numbered_columns = len(numbers) > 2 and numbers == [str(column) for column in range(len(numbers))]
+    return 2 * len(numbers) > width and not numbered_columns

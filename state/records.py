@@ -1,0 +1,184 @@
+"""The fold over run folders. A record is a verified path that beat every path held when its run began.
+
+Records are all that the best paths and their history depend on, and there are few of them, so they are what is
+cached. More runs or more lines can only unseat records, never promote a path that was passed over; so only new and
+changed runs are read, and everything is read again only when a record has gone from its file.
+"""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pipelines.cayley.competition import Competition
+from pipelines.cayley.layout import SAMPLE_FILE
+from pipelines.cayley.submission import check_submission
+from pipelines.cayley.verifier import Verifier
+from pipelines.errors import InputError
+from pipelines.files import write_text
+from pipelines.tables import TextFile
+from state.documents import FORMAT, read_document
+from state.puzzles import load_puzzle
+from state.runs import RECORD_FILE, run_folders
+from state.solutions import OWN, SOLUTIONS_FILE, Solution, run_lines
+from state.workspace import Workspace
+
+SAMPLE = "sample"
+"""Stands in for a run's id where a path comes from the competition's sample."""
+
+
+class Source(NamedTuple):
+    """A run, or the sample. `stamp` changes whenever its files do."""
+
+    name: str
+    created: str
+    stamp: list[int]
+    on_puzzle: bool
+    records: list[Solution]
+
+
+@dataclass
+class Standings:
+    """The shortest path of each state among all paths, and among our own. Of two equally short, our own leads."""
+
+    best: dict[int, Solution] = field(default_factory=dict)
+    own: dict[int, Solution] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sources: Iterable[Source]) -> "Standings":
+        standings = cls()
+        for source in sources:
+            for solution in source.records:
+                standings.add(solution)
+        return standings
+
+    def would_gain(self, solution: Solution) -> bool:
+        held = (self.own if solution.origin == OWN else self.best).get(solution.id)
+        return solution.length is not None and (held is None or solution.length < (held.length or 0))
+
+    def add(self, solution: Solution) -> None:
+        """For a solution that `would_gain`."""
+        if solution.origin == OWN:
+            self.own[solution.id] = solution
+        self.best[solution.id] = min(solution, self.best.get(solution.id, solution), key=lambda s: s.length or 0)
+
+
+def read_records(workspace: Workspace, name: str) -> list[Source]:
+    """The sample, then every run with paths for the puzzle, oldest first."""
+    fold = _Fold(workspace, name, load_puzzle(workspace, name))
+    stamps, cached = fold.stamps(), fold.read_cache()
+    sources = list(cached.values())
+    if stamps != {source.name: source.stamp for source in sources}:
+        sources = fold.run(stamps, cached)
+        if not _still_hold(cached.values(), sources):
+            sources = fold.run(stamps, {})
+        fold.write_cache(sources)
+    return [source for source in sources if source.on_puzzle]
+
+
+def _still_hold(before: Iterable[Source], after: Iterable[Source]) -> bool:
+    """Whether each earlier record is matched, as early and as short, so that what it had beaten is still beaten."""
+    standings, later = Standings(), sorted(after, key=_age, reverse=True)
+    for source in before:
+        while later and _age(later[-1]) <= _age(source):
+            for solution in later.pop().records:
+                standings.add(solution)
+        if any(map(standings.would_gain, source.records)):
+            return False
+    return True
+
+
+def _age(source: Source) -> tuple[str, str]:
+    return source.created, source.name
+
+
+@dataclass(frozen=True)
+class _Fold:
+    workspace: Workspace
+    name: str
+    competition: Competition
+
+    @property
+    def sample_file(self) -> Path:
+        return self.workspace.puzzles / self.name / SAMPLE_FILE
+
+    @property
+    def cache_file(self) -> Path:
+        return self.workspace.cache / "records" / f"{self.name}.json"
+
+    def stamps(self) -> dict[str, list[int]]:
+        """Taken before any file is read, so that a line appended meanwhile makes the cache stale, not wrong."""
+        files: dict[str, list[str]] = {SAMPLE: [str(self.sample_file)]}
+        for folder in run_folders(self.workspace):
+            files[folder.name] = [f"{folder}/{SOLUTIONS_FILE}", f"{folder}/{RECORD_FILE}"]
+        stamps = {}
+        for name, paths in files.items():
+            with suppress(OSError):
+                stats = map(os.stat, paths)
+                stamps[name] = [part for stat in stats for part in (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)]
+        return stamps
+
+    def run(self, stamps: dict[str, list[int]], cached: dict[str, Source]) -> list[Source]:
+        kept = {name: source for name, source in cached.items() if stamps.get(name) == source.stamp}
+        headers = {name: self._header(name) for name in stamps if name not in kept}
+        fresh = [
+            Source(name, str(header.get("created", "")), stamps[name], header.get("problem") == self.name, [])
+            for name, header in headers.items()
+        ]
+        standings, verifier = Standings(), Verifier(self.competition)
+        sources = []
+        for source in sorted([*kept.values(), *fresh], key=_age):
+            trusted = source.name in kept or not source.on_puzzle
+            records, faults = [], []
+            for solution in source.records if trusted else self._lines(source.name, headers[source.name]):
+                if not standings.would_gain(solution):
+                    continue
+                if not trusted and (cause := verifier.why_invalid(solution.id, solution.path or "")):
+                    faults.append(f"id {solution.id}: {cause}")
+                else:
+                    standings.add(solution)
+                    records.append(solution)
+            if faults:
+                paths = f"{len(faults):,} paths of run {source.name} that do not solve {self.name}"
+                warnings.warn(f"ignoring {paths}, such as {faults[0]}", stacklevel=1)
+            sources.append(source._replace(records=records))
+        return sources
+
+    def _header(self, name: str) -> dict[str, Any]:
+        if name == SAMPLE:
+            return {"problem": self.name}
+        try:
+            return read_document(self.workspace.runs / name / RECORD_FILE)
+        except (InputError, OSError) as error:
+            warnings.warn(f"skipping damaged run {name}: {error}", stacklevel=1)
+            return {}
+
+    def _lines(self, name: str, header: dict[str, Any]) -> list[Solution]:
+        if name != SAMPLE:
+            return run_lines(self.workspace.runs / name, header.get("origin", OWN))
+        from pipelines.cayley.cancellation import cancel
+
+        puzzle = self.competition.puzzle
+        numbers = {name: move for move, name in enumerate(puzzle.names)}
+        solutions = []
+        for state_id, path in check_submission(self.competition, TextFile.read(self.sample_file)).paths.items():
+            moves = cancel(puzzle, [numbers[name] for name in path.split(".") if name])
+            solutions.append(Solution(state_id, puzzle.spell(moves), len(moves), run=SAMPLE))
+        return solutions
+
+    def read_cache(self) -> dict[str, Source]:
+        with suppress(OSError, ValueError, TypeError, KeyError):
+            cache = json.loads(self.cache_file.read_bytes())
+            if (cache["format"], cache["digest"]) == (FORMAT, self.competition.digest):
+                sources = [Source(*source) for source in cache["sources"]]
+                return {s.name: s._replace(records=[Solution(*record) for record in s.records]) for s in sources}
+        return {}
+
+    def write_cache(self, sources: list[Source]) -> None:
+        cache = {"format": FORMAT, "digest": self.competition.digest, "sources": sources}
+        with suppress(OSError):  # a read-only workspace is folded every time
+            write_text(self.cache_file, json.dumps(cache))
