@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -16,7 +16,9 @@ from pipelines.errors import InputError
 MAX_BYTES = 128 * 2**20
 MAX_ROWS = 1_000_000
 MAX_TITLE_ROWS = 30
-DELIMITERS = ",;\t|"
+DELIMITERS = ";\t|,"
+"""The comma loses a tie, because `1,0;0,0` holds two numbers with decimal commas."""
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
 INDEX_HEADING = re.compile(r"|unnamed:? ?\d+|index", re.IGNORECASE)
 
@@ -64,22 +66,24 @@ class Table:
 
 def read_columns(file: TextFile, columns: Sequence[str]) -> list[Row]:
     """The named columns, in that order. Other columns, blank rows and whatever is above the header are left out."""
-    wanted = [_heading(column) for column in columns]
-    for delimiter in DELIMITERS:
-        rows = _rows(file, delimiter)
-        for header in islice(rows, MAX_TITLE_ROWS + 1):
-            headings = [_heading(cell) for cell in header.cells]
-            if not set(wanted) <= set(headings):
-                continue
-            for column, heading in zip(columns, wanted, strict=True):
-                if headings.count(heading) > 1:
-                    raise InputError(f"{file.name}, line {header.line}: two columns are called {column}")
-            places = [headings.index(heading) for heading in wanted]
-            fitted = (_fit(file, row, len(headings)) for row in rows if row.cells != header.cells)
-            return [Row(line, [cells[place] for place in places]) for line, cells in fitted]
-    first_line = file.text.lstrip()[:60].partition("\n")[0].strip()
-    found = f"it begins {first_line!r}" if first_line else "the file is empty"
-    raise InputError(f"{file.name}: no header with the columns {' and '.join(columns)}; {found}")
+    found = _find_header(file, columns)
+    if not found:
+        first_line = file.text.lstrip()[:60].partition("\n")[0].strip()
+        instead = f"it begins {first_line!r}" if first_line else "the file is empty"
+        raise InputError(f"{file.name}: no header with the columns {' and '.join(columns)}; {instead}")
+    header, rows = found
+    headings = [_heading(cell) for cell in header.cells]
+    for column in columns:
+        if headings.count(_heading(column)) > 1:
+            raise InputError(f"{file.name}, line {header.line}: two columns are called {column}")
+    places = [headings.index(_heading(column)) for column in columns]
+    # Files joined end to end repeat their header.
+    fitted = (_fit(file, row, len(headings)) for row in rows if row.cells != header.cells)
+    return [Row(line, [cells[place] for place in places]) for line, cells in fitted]
+
+
+def has_columns(file: TextFile, columns: Sequence[str]) -> bool:
+    return _find_header(file, columns) is not None
 
 
 def read_table(file: TextFile) -> Table:
@@ -87,8 +91,7 @@ def read_table(file: TextFile) -> Table:
 
     A title, blank rows, empty columns at either side and the index columns that pandas writes are left out.
     """
-    # Reversed, so that a tie goes to the semicolon: `1,0;0,0` holds two numbers with decimal commas.
-    delimiter = max(reversed(DELIMITERS), key=lambda delimiter: _numbers_per_row(file, delimiter))
+    delimiter = max(DELIMITERS + " ", key=lambda delimiter: _numbers_per_row(file, delimiter))
     rows = list(_rows(file, delimiter))
     filled = [sum(map(bool, row.cells)) for row in rows[: 2 * MAX_TITLE_ROWS + 1]]
     start = next((place for place, row in enumerate(rows[: len(filled)]) if _is_data(row, max(filled))), None)
@@ -121,13 +124,25 @@ def format_rows(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _rows(file: TextFile, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(file.text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    lines = (match[0] for match in LINE.finditer(file.text))  # StringIO would copy the text at four bytes a character
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
-        if reader.line_num > MAX_ROWS:
+        if reader.line_num > MAX_ROWS + 1:
             raise InputError(f"{file.name}: longer than the limit of {MAX_ROWS:,} rows")
         stripped = [cell.strip() for cell in cells]
         if any(stripped):
             yield Row(reader.line_num, stripped)
+
+
+def _find_header(file: TextFile, columns: Sequence[str]) -> tuple[Row, Iterator[Row]] | None:
+    """The first row that names all the columns, under any delimiter, and the rows below it."""
+    wanted = set(map(_heading, columns))
+    for delimiter in DELIMITERS:
+        rows = _rows(file, delimiter)
+        for row in islice(rows, MAX_TITLE_ROWS + 1):
+            if wanted <= set(map(_heading, row.cells)):
+                return row, rows
+    return None
 
 
 def _heading(cell: str) -> str:
@@ -141,7 +156,7 @@ def _fit(file: TextFile, row: Row, width: int) -> Row:
     if any(row.cells[width:]):
         cause = f"{len(row.cells)} cells in a table of {width} columns; a value with commas in it needs quotes"
         raise InputError(f"{file.name}, line {row.line}: {cause}")
-    return Row(row.line, list(islice(chain(row.cells, [""] * width), width)))
+    return Row(row.line, (row.cells + [""] * width)[:width])
 
 
 def _count_numbers(row: Row) -> int:

@@ -52,8 +52,7 @@ def score_history(workspace: Workspace, name: str) -> list[Step]:
     for source in read_records(workspace, name):
         before, own_before = best, own
         if source.records:
-            for solution in source.records:
-                standings.add(solution)
+            standings.include(source)
             best, own = Tally.of(standings.best.values()), Tally.of(standings.own.values())
         if source.name != SAMPLE:
             steps.append(Step(source.name, source.created, before, best, own_before, own))

@@ -1,4 +1,4 @@
-"""The fold over run folders. A record is a verified path that beat every path held when its run began.
+"""The fold over run folders. A record is a verified path that beat all the paths of earlier runs.
 
 Records are all that the best paths and their history depend on, and there are few of them, so they are what is
 cached. More runs or more lines can only unseat records, never promote a path that was passed over; so only new and
@@ -11,8 +11,9 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pipelines.cayley.competition import Competition
 from pipelines.cayley.layout import SAMPLE_FILE
@@ -24,7 +25,7 @@ from pipelines.tables import TextFile
 from state.documents import FORMAT, read_document
 from state.puzzles import load_puzzle
 from state.runs import RECORD_FILE, run_folders
-from state.solutions import OWN, SOLUTIONS_FILE, Solution, run_lines
+from state.solutions import OWN, SOLUTIONS_FILE, Solution, read_lines
 from state.workspace import Workspace
 
 SAMPLE = "sample"
@@ -35,10 +36,12 @@ class Source(NamedTuple):
     """A run, or the sample. `stamp` changes whenever its files do."""
 
     name: str
-    created: str
     stamp: list[int]
-    on_puzzle: bool
     records: list[Solution]
+    on_puzzle: bool = False
+    created: str = ""
+    origin: str = OWN
+    warning: str = ""
 
 
 @dataclass
@@ -52,19 +55,25 @@ class Standings:
     def of(cls, sources: Iterable[Source]) -> "Standings":
         standings = cls()
         for source in sources:
-            for solution in source.records:
-                standings.add(solution)
+            standings.include(source)
         return standings
+
+    def include(self, source: Source) -> None:
+        for solution in source.records:
+            self.offer(solution)
 
     def would_gain(self, solution: Solution) -> bool:
         held = (self.own if solution.origin == OWN else self.best).get(solution.id)
         return solution.length is not None and (held is None or solution.length < (held.length or 0))
 
-    def add(self, solution: Solution) -> None:
-        """For a solution that `would_gain`."""
+    def offer(self, solution: Solution) -> bool:
+        """Keeps a verified solution if it gains, and says whether it did."""
+        if not self.would_gain(solution):
+            return False
         if solution.origin == OWN:
             self.own[solution.id] = solution
         self.best[solution.id] = min(solution, self.best.get(solution.id, solution), key=lambda s: s.length or 0)
+        return True
 
 
 def read_records(workspace: Workspace, name: str) -> list[Source]:
@@ -77,6 +86,9 @@ def read_records(workspace: Workspace, name: str) -> list[Source]:
         if not _still_hold(cached.values(), sources):
             sources = fold.run(stamps, {})
         fold.write_cache(sources)
+    for source in sources:
+        if source.warning:
+            warnings.warn(source.warning, stacklevel=1)
     return [source for source in sources if source.on_puzzle]
 
 
@@ -85,8 +97,7 @@ def _still_hold(before: Iterable[Source], after: Iterable[Source]) -> bool:
     standings, later = Standings(), sorted(after, key=_age, reverse=True)
     for source in before:
         while later and _age(later[-1]) <= _age(source):
-            for solution in later.pop().records:
-                standings.add(solution)
+            standings.include(later.pop())
         if any(map(standings.would_gain, source.records)):
             return False
     return True
@@ -101,6 +112,10 @@ class _Fold:
     workspace: Workspace
     name: str
     competition: Competition
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        return Verifier(self.competition)
 
     @property
     def sample_file(self) -> Path:
@@ -123,43 +138,48 @@ class _Fold:
         return stamps
 
     def run(self, stamps: dict[str, list[int]], cached: dict[str, Source]) -> list[Source]:
-        kept = {name: source for name, source in cached.items() if stamps.get(name) == source.stamp}
-        headers = {name: self._header(name) for name in stamps if name not in kept}
-        fresh = [
-            Source(name, str(header.get("created", "")), stamps[name], header.get("problem") == self.name, [])
-            for name, header in headers.items()
+        sources = [
+            cached[name] if name in cached and cached[name].stamp == stamp else self._unread(name, stamp)
+            for name, stamp in stamps.items()
         ]
-        standings, verifier = Standings(), Verifier(self.competition)
-        sources = []
-        for source in sorted([*kept.values(), *fresh], key=_age):
-            trusted = source.name in kept or not source.on_puzzle
-            records, faults = [], []
-            for solution in source.records if trusted else self._lines(source.name, headers[source.name]):
-                if not standings.would_gain(solution):
-                    continue
-                if not trusted and (cause := verifier.why_invalid(solution.id, solution.path or "")):
-                    faults.append(f"id {solution.id}: {cause}")
-                else:
-                    standings.add(solution)
-                    records.append(solution)
-            if faults:
-                paths = f"{len(faults):,} paths of run {source.name} that do not solve {self.name}"
-                warnings.warn(f"ignoring {paths}, such as {faults[0]}", stacklevel=1)
-            sources.append(source._replace(records=records))
-        return sources
+        standings = Standings()
+        return [
+            source._replace(records=[record for record in source.records if standings.offer(record)])
+            if source is cached.get(source.name) or not source.on_puzzle
+            else self._read(source, standings)
+            for source in sorted(sources, key=_age)
+        ]
 
-    def _header(self, name: str) -> dict[str, Any]:
+    def _unread(self, name: str, stamp: list[int]) -> Source:
         if name == SAMPLE:
-            return {"problem": self.name}
+            return Source(name, stamp, [], on_puzzle=True)
         try:
-            return read_document(self.workspace.runs / name / RECORD_FILE)
+            facts = read_document(self.workspace.runs / name / RECORD_FILE)
         except (InputError, OSError) as error:
-            warnings.warn(f"skipping damaged run {name}: {error}", stacklevel=1)
-            return {}
+            return Source(name, stamp, [], warning=f"skipping damaged run {name}: {error}")
+        on_puzzle = str(facts.get("problem")) == self.name
+        return Source(name, stamp, [], on_puzzle, str(facts.get("created", "")), str(facts.get("origin", OWN)))
 
-    def _lines(self, name: str, header: dict[str, Any]) -> list[Solution]:
-        if name != SAMPLE:
-            return run_lines(self.workspace.runs / name, header.get("origin", OWN))
+    def _read(self, source: Source, standings: Standings) -> Source:
+        """Replays only the paths that would be records: the others count for nothing, valid or not."""
+        try:
+            solutions = self._simplified_sample() if source.name == SAMPLE else self._lines(source)
+        except (InputError, OSError) as error:
+            return source._replace(warning=f"skipping damaged paths: {error}")
+        records, faults = [], []
+        for solution in filter(standings.would_gain, solutions):
+            if cause := self.verifier.why_invalid(solution.id, solution.path or ""):
+                faults.append(f"id {solution.id}: {cause}")
+            elif standings.offer(solution):
+                records.append(solution)
+        warning = f"ignoring paths of run {source.name} that fail on {self.name}, such as {faults[0]}" if faults else ""
+        return source._replace(records=records, warning=warning)
+
+    def _lines(self, source: Source) -> list[Solution]:
+        file = TextFile.read(self.workspace.runs / source.name / SOLUTIONS_FILE)
+        return read_lines(file, source.name, source.origin)
+
+    def _simplified_sample(self) -> list[Solution]:
         from pipelines.cayley.cancellation import cancel
 
         puzzle = self.competition.puzzle

@@ -1,7 +1,6 @@
 """A run's solutions.csv: one line for each search, appended as it ends."""
 
 import warnings
-from pathlib import Path
 from typing import NamedTuple
 
 from pipelines.cayley.competition import Competition
@@ -64,20 +63,20 @@ def read_lines(file: TextFile, run: str, run_origin: str = OWN) -> list[Solution
     return solutions
 
 
-def run_lines(folder: Path, run_origin: str = OWN) -> list[Solution]:
-    """`read_lines` for a run's folder. A damaged file is named and skipped."""
-    path = folder / SOLUTIONS_FILE
+def run_lines(run: Run) -> list[Solution]:
+    """`read_lines` for a run. A damaged file is named and skipped."""
+    path = run.folder / SOLUTIONS_FILE
     try:
-        return read_lines(TextFile.read(path), folder.name, run_origin) if path.exists() else []
+        return read_lines(TextFile.read(path), run.id, run.record.get("origin", OWN)) if path.exists() else []
     except (InputError, OSError) as error:
-        warnings.warn(f"skipping the paths of damaged run {folder.name}: {error}", stacklevel=1)
+        warnings.warn(f"skipping the paths of damaged run {run.id}: {error}", stacklevel=1)
         return []
 
 
 def read_solutions(run: Run) -> dict[int, Solution]:
     """The run's best line for each id that it tried, failures included, with the seconds of all attempts."""
     best: dict[int, Solution] = {}
-    for solution in run_lines(run.folder, run.record.get("origin", OWN)):
+    for solution in run_lines(run):
         if held := best.get(solution.id):
             better = solution.length is not None and (held.length is None or solution.length < held.length)
             solution = (solution if better else held)._replace(seconds=held.seconds + solution.seconds)

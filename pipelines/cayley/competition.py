@@ -47,7 +47,7 @@ class Competition:
 
         for state_id, state in self.states.items():
             if cause := why_unreachable(self.puzzle, state):
-                raise InputError(f"{self.places.get(state_id, f'id {state_id}')}: {cause}")
+                raise InputError(f"{self.places.get(state_id, f'id {state_id}')}: not reachable: {cause}")
 
     def puzzle_info(self) -> dict[str, Any]:
         generators = dict(zip(self.puzzle.names, self.puzzle.moves.tolist(), strict=True))

@@ -27,7 +27,16 @@ class Verdict:
     @property
     def accepted(self) -> bool:
         """Exactly the test set's ids, each once and with a valid path."""
-        return not self.faults and not self.missing
+        return not self.objections()
+
+    def objections(self, *, partial: bool = False) -> list[str]:
+        """Why the file is not accepted. A partial file need not have every id, but must have one."""
+        if not self.rows:
+            return ["the file has no rows"]
+        if partial or not self.missing:
+            return self.faults
+        ids = ", ".join(map(str, self.missing[:5])) + (", ..." if self.missing[5:] else "")
+        return [f"no row for {len(self.missing):,} of the test set's ids: {ids}", *self.faults]
 
 
 def check_submission(competition: Competition, file: TextFile) -> Verdict:
