@@ -29,7 +29,7 @@ def merge(
     request: Request[MergeSettings],
     puzzle: PuzzleArgument,
     sources: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE|DIR]...", help="Submissions, and folders to search.")
+        list[Path] | None, typer.Argument(metavar="FILE|DIR", help="Submissions, and folders to search.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Write the best paths held, as a submission.")] = None,
     own_only: Annotated[bool, typer.Option("--own-only", help="Leave out community paths.")] = False,

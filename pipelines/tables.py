@@ -16,10 +16,11 @@ from pipelines.errors import InputError
 MAX_BYTES = 128 * 2**20
 MAX_ROWS = 1_000_000
 MAX_TITLE_ROWS = 30
+MAX_DIGITS = 40
 DELIMITERS = ";\t|,"
 """The comma loses a tie, because `1,0;0,0` holds two numbers with decimal commas."""
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
-NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
+NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 INDEX_HEADING = re.compile(r"|unnamed:? ?\d+|index", re.IGNORECASE)
 
 csv.field_size_limit(MAX_BYTES)
@@ -111,9 +112,13 @@ def read_table(file: TextFile) -> Table:
 
 
 def whole_number(cell: str) -> int | None:
-    """The value of `7`, `+7`, `7.0` or `7,0`; None for anything else. `7.000` could be seven thousand."""
-    match = re.fullmatch(r"([-+]?[0-9]{1,18})(?:[.,](?!000$)0+)?", cell.replace("−", "-"))
-    return int(match[1]) if match else None
+    """The value of `7`, `7.0`, `7,0` or `7.0e+00`; None for anything else, and for `7.000`, which could be 7000."""
+    if len(cell) > MAX_DIGITS or not NUMBER.fullmatch(cell):
+        return None
+    if cell.isdecimal():
+        return int(cell)
+    value = float(cell.replace("−", "-").replace(",", "."))
+    return int(value) if value.is_integer() and abs(value) < 2**53 and not cell.endswith((".000", ",000")) else None
 
 
 def format_rows(rows: Iterable[Sequence[object]]) -> str:

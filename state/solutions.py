@@ -58,8 +58,10 @@ def read_lines(file: TextFile, run: str, run_origin: str = OWN) -> list[Solution
             warnings.warn(f"skipping {file.name}, line {line}: {id_cell[:40]!r} is not an id", stacklevel=1)
             continue
         origin = OWN if origin == run_origin == OWN else COMMUNITY
-        found = (path, path_length(path)) if path or length else (None, None)
-        solutions.append(Solution(state_id, *found, _seconds(seconds), origin, run))
+        if path or length:
+            solutions.append(Solution(state_id, path, path_length(path), _seconds(seconds), origin, run))
+        else:
+            solutions.append(Solution(state_id, None, None, _seconds(seconds), origin, run))
     return solutions
 
 
