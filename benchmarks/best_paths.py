@@ -81,11 +81,11 @@ def measure(runs: int) -> None:
             subprocess.run([*command, "--out", f"{folder}/out.csv"], check=True, capture_output=True)
 
         plain, cold, unchanged = seconds(lambda: plain_fold(workspace)), seconds(merge), seconds(merge)
-        add_run(workspace, runs, files[0])
+        add_run(workspace, runs, files[0])  # a new link also marks every run that shares the file as changed
         print(f"| {runs:,} | {unchanged:.2f} s | {seconds(merge):.2f} s | {cold:.1f} s | {plain:.1f} s |")
 
 
 if __name__ == "__main__":
-    print("| Runs | Unchanged | After one new run | Cache deleted | Plain fold |")
+    print("| Runs | Unchanged | A twentieth of the runs changed | Cache deleted | Baseline |")
     for count in sys.argv[1:] or ["1000", "10000"]:
         measure(int(count))

@@ -19,7 +19,6 @@ MAX_TITLE_ROWS = 30
 MAX_DIGITS = 40
 DELIMITERS = ";\t|,"
 """The comma loses a tie, because `1,0;0,0` holds two numbers with decimal commas."""
-LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 INDEX_HEADING = re.compile(r"|unnamed:? ?\d+|index", re.IGNORECASE)
 
@@ -79,7 +78,9 @@ def read_columns(file: TextFile, columns: Sequence[str]) -> list[Row]:
             raise InputError(f"{file.name}, line {header.line}: two columns are called {column}")
     places = [headings.index(_heading(column)) for column in columns]
     # Files joined end to end repeat their header.
-    fitted = (_fit(file, row, len(headings)) for row in rows if row.cells != header.cells)
+    fitted = [_fit(file, row, len(headings)) for row in rows if row.cells != header.cells]
+    if places == list(range(len(headings))):
+        return fitted
     return [Row(line, [cells[place] for place in places]) for line, cells in fitted]
 
 
@@ -113,10 +114,10 @@ def read_table(file: TextFile) -> Table:
 
 def whole_number(cell: str) -> int | None:
     """The value of `7`, `7.0`, `7,0` or `7.0e+00`; None for anything else, and for `7.000`, which could be 7000."""
-    if len(cell) > MAX_DIGITS or not NUMBER.fullmatch(cell):
-        return None
-    if cell.isdecimal():
+    if cell.isdecimal() and len(cell) <= MAX_DIGITS:
         return int(cell)
+    if not NUMBER.fullmatch(cell):
+        return None
     value = float(cell.replace("−", "-").replace(",", "."))
     return int(value) if value.is_integer() and abs(value) < 2**53 and not cell.endswith((".000", ",000")) else None
 
@@ -129,12 +130,13 @@ def format_rows(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _rows(file: TextFile, delimiter: str) -> Iterator[Row]:
-    lines = (match[0] for match in LINE.finditer(file.text))  # StringIO would copy the text at four bytes a character
+    # StringIO would copy the text at four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(file.text.encode()), encoding="utf-8")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
         if reader.line_num > MAX_ROWS + 1:
             raise InputError(f"{file.name}: longer than the limit of {MAX_ROWS:,} rows")
-        stripped = [cell.strip() for cell in cells]
+        stripped = list(map(str.strip, cells))
         if any(stripped):
             yield Row(reader.line_num, stripped)
 
