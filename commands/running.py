@@ -4,9 +4,10 @@ import dataclasses
 import functools
 import inspect
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args
 
 import typer
@@ -14,14 +15,22 @@ import typer
 from commands.options import JsonOption, WorkspaceOption
 from commands.output import emit, say
 from commands.progress import showing_progress
-from commands.settings_options import option, settings_options
+from commands.settings_options import OPTION_NAMES, option, settings_options
 from pipelines.errors import InputError
 from pipelines.settings import Settings
+from state import wording
+from state.conditions import identical_twin
+from state.families import admit_idea
 from state.recorder import Recorder
 from state.runs import Run, find_run, list_runs
+from state.shared_files import CATALOG
+from state.views import refresh_views
 from state.workspace import Workspace
 
 S = TypeVar("S", bound=Settings)
+NOT_RECORDED = {"--workspace": 1, "--config": 1, "--resume": 1, "--json": 0}
+"""Options that would tie a recorded command to one machine or one sitting, and how many values each takes."""
+OUTPUT_OPTIONS = ("out", "svg")
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ class Request(Generic[S]):
     idea: str | None = None
     resumed: Run | None = None
     as_json: bool = False
+    facts: dict[str, Any] = field(default_factory=dict)
+    """More for run.yaml."""
 
     @contextmanager
     def start(self, kind: str, problem: str, **facts: Any) -> Iterator[Recorder]:
@@ -45,6 +56,11 @@ class Request(Generic[S]):
         except KeyboardInterrupt:
             say(f"Stopped, with nothing lost. To go on, repeat the command with --resume {recorder.id}")
             raise
+        finally:
+            research = refresh_views(self.workspace)
+        run = research.by_id.get(recorder.id)
+        if run and (twin := identical_twin(run, research.runs, research.by_id)):
+            say(f"note: {wording.same_output(*twin)}")
 
     def emit(self, value: Any, text: str) -> None:
         emit(value, text, self.as_json)
@@ -53,7 +69,7 @@ class Request(Generic[S]):
         if self.resumed is None:
             asked = {"command": self.command, "settings": dataclasses.asdict(self.settings), "idea": self.idea}
             job = {"job": os.environ["RL_JOB"]} if "RL_JOB" in os.environ else {}
-            return Recorder.create(self.workspace, kind, problem, **(asked | job | facts))
+            return Recorder.create(self.workspace, kind, problem, **(asked | job | self.facts | facts))
         if (self.resumed.kind, self.resumed.problem) != (kind, problem):
             raise InputError(f"run {self.resumed.id} is a {self.resumed.kind} of {self.resumed.problem}")
         return Recorder.reopen(self.resumed)
@@ -68,14 +84,17 @@ def run_command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def command(context: typer.Context, **values: Any) -> None:
         workspace = Workspace.open(values["workspace"])
-        typed = context.meta["command"]
+        sources = {name: getattr(context.get_parameter_source(name), "name", "") for name in names}
         settings = settings_class(**{name: values[name] for name in names})
+        configured = {name: values[name] for name in names if sources[name] == "DEFAULT_MAP"}
+        typed = _repeatable(context.meta["command"]) + _as_options(configured, context.default_map or {})
         resumed = find_run(workspace, values["resume"]) if values["resume"] else _unfinished_in_job(workspace, typed)
         if resumed:
-            given = [name for name in names if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"]
-            settings = _recorded_settings(resumed, settings, given)
+            settings = _recorded_settings(resumed, settings, [name for name in names if sources[name] != "DEFAULT"])
+        idea = resumed.idea if resumed else admitted(workspace, values["idea"])
         arguments = {parameter.name: values[parameter.name] for parameter in own}
-        function(Request(workspace, settings, typed, values["idea"], resumed, values["as_json"]), **arguments)
+        facts = _recorded_options(context, arguments) | context.meta.get("facts", {})
+        function(Request(workspace, settings, typed, idea or None, resumed, values["as_json"], facts), **arguments)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [
@@ -89,7 +108,45 @@ def run_command(function: Callable[..., None]) -> Callable[..., None]:
     ]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.settings_class = settings_class  # type: ignore[attr-defined]
     return command
+
+
+def admitted(workspace: Workspace, idea: str | None) -> str | None:
+    """A job was checked when it was launched, and its machine has no catalogue."""
+    if idea is None or ("RL_JOB" in os.environ and not (workspace.root / CATALOG).exists()):
+        return idea
+    return admit_idea(workspace, idea)
+
+
+def _repeatable(typed: list[str]) -> list[str]:
+    kept, words = [], iter(typed)
+    for word in words:
+        if NOT_RECORDED.get(word):
+            next(words, None)
+        elif word.partition("=")[0] not in NOT_RECORDED:
+            kept.append(word)
+    return kept
+
+
+def _as_options(settings: dict[str, Any], spelled: Mapping[str, Any]) -> list[str]:
+    """A settings file may change or be left behind, so the recorded command spells out what it said."""
+    words = []
+    for name, value in settings.items():
+        flag = OPTION_NAMES.get(name, name).replace("_", "-")
+        words += [f"--{'' if value else 'no-'}{flag}"] if isinstance(value, bool) else [f"--{flag}", spelled[name]]
+    return words
+
+
+def _recorded_options(context: typer.Context, arguments: dict[str, Any]) -> dict[str, Any]:
+    """A command's own options may change its result as settings do, unless they only say where to put it."""
+    options = {parameter.name for parameter in context.command.params if parameter.param_type_name == "option"}
+    given = {
+        name: value.name if isinstance(value, Path) else value if isinstance(value, int | float) else str(value)
+        for name, value in arguments.items()
+        if name in options and name not in OUTPUT_OPTIONS and value is not None
+    }
+    return {"arguments": given} if given else {}
 
 
 def _unfinished_in_job(workspace: Workspace, command: list[str]) -> Run | None:

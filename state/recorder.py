@@ -14,7 +14,7 @@ import psutil
 
 from pipelines.errors import InputError
 from pipelines.reporting import SILENT, Reporter
-from state import provenance
+from state import digests, provenance
 from state.documents import write_document
 from state.runs import LOG_FILE, METRICS_FILE, RECORD_FILE, STATUS_FILE, Run, process_identity
 from state.workspace import Workspace
@@ -53,6 +53,7 @@ class Recorder(Reporter):
             "settings": {},
             "origin": "own",
             "code": provenance.code_version(),
+            "source": digests.source_digest(),
             "hardware": provenance.hardware(),
         } | facts
         # Filled under a hidden name, so that no reader meets half a run.
@@ -108,7 +109,7 @@ class Recorder(Reporter):
         self._closed.set()
         self._heart.join()
         if error is None:
-            self._write_status("done")
+            self._write_status("done", output=digests.output_digest(self.folder))
         elif isinstance(error, KeyboardInterrupt):
             self._write_status("interrupted")
         else:
@@ -118,7 +119,7 @@ class Recorder(Reporter):
         while not self._closed.wait(HEARTBEAT_SECONDS):
             self._write_status("running")
 
-    def _write_status(self, state: str, **extra: str) -> None:
+    def _write_status(self, state: str, **extra: str | None) -> None:
         status = {
             "state": state,
             "progress": self._progress,

@@ -1,0 +1,36 @@
+"""Short hashes that tell whether two runs had the same code, and whether they gave the same output."""
+
+import csv
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from state.provenance import SOURCE_ROOT
+from state.runs import complete_lines
+
+
+@cache
+def source_digest() -> str:
+    """Of the pipelines' code. A commit id cannot tell two uncommitted edits apart."""
+    digest = hashlib.sha256()
+    for path in sorted((SOURCE_ROOT / "pipelines").rglob("*.py"), key=Path.as_posix):
+        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:8]
+
+
+def output_digest(folder: Path) -> str | None:
+    """Of a run's tables, or else of its logged lines, apart from their order and their timings."""
+    files = list(folder.glob("*.csv")) or list(folder.glob("*.jsonl"))
+    untimed = ({key: row[key] for key in row if "second" not in str(key)} for path in files for row in _rows(path))
+    rows = sorted(map(repr, filter(None, untimed)))
+    return hashlib.sha256("\n".join(rows).encode()).hexdigest()[:16] if rows else None
+
+
+def _rows(path: Path) -> Iterator[dict[str, Any]]:
+    lines = (line.decode(errors="replace") for line in complete_lines(path))
+    with suppress(csv.Error, ValueError, TypeError):
+        yield from csv.DictReader(lines) if path.suffix == ".csv" else map(dict, map(json.loads, lines))

@@ -1,0 +1,149 @@
+"""The Markdown files, which `rl` and a person both write. Whatever happens, the person's text is kept."""
+
+import os
+import re
+import warnings
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from pipelines.errors import InputError
+from pipelines.files import replacing
+from state.workspace import Workspace
+
+HANDOFF, EXPERIMENTS, CATALOG = "HANDOFF.md", "EXPERIMENTS.md", "IDEAS_CATALOG.md"
+MARKER = re.compile(r"^\ufeff?[ \t]*<!--[ \t]*rl:(begin|end)\b(.*?)-->[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+STAMP = re.compile(r"format (\d+) sum (\w+)")
+FORMAT = 1
+LOCK_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A file cut at its markers."""
+
+    above: str
+    generated: str
+    below: str
+    checksum: str | None
+
+    @classmethod
+    def parse(cls, content: str, name: str) -> "Marked":
+        markers = list(MARKER.finditer(content))
+        if [marker[1] for marker in markers] != ["begin", "end"]:
+            lines = [f"rl:{found[1]} on line {content.count(chr(10), 0, found.start()) + 1}" for found in markers]
+            raise InputError(
+                f"{name} is left alone: it needs one line <!-- rl:begin --> and, below it, one line <!-- rl:end -->, "
+                f"in UTF-8, but has {', '.join(lines) or 'neither'}"
+            )
+        begin, end = markers
+        stamp = STAMP.search(begin[2])
+        if stamp and int(stamp[1]) != FORMAT:
+            raise InputError(f"{name} is left alone: this rl writes format {FORMAT}, not {stamp[1]}; upgrade rl")
+        above = content[: begin.start()] + "\ufeff" * begin[0].startswith("\ufeff")
+        return cls(above, content[begin.end() : end.start()], content[end.end() :], stamp[2] if stamp else None)
+
+
+@cache
+def _lock_at(path: Path) -> BaseFileLock:
+    return FileLock(path, timeout=LOCK_SECONDS)
+
+
+def writing_lock(workspace: Workspace) -> BaseFileLock:
+    """Makes `rl` processes take turns at these files. It is re-entrant, and the system frees it if one is killed."""
+    return _lock_at(workspace.cache / "markdown.lock")
+
+
+def read(path: Path) -> str:
+    """Bytes that are not UTF-8 survive being read and written back."""
+    return _decode(path.read_bytes())
+
+
+def edit(workspace: Workspace, name: str, change: Callable[[str], str]) -> None:
+    """Replaces a file's content by `change(content)`, atomically.
+
+    Editors take no lock. So the file is read again just before it is replaced, and the old one is held open to catch
+    a write that lands during the replacement itself.
+    """
+    path = (workspace.root / name).resolve()
+    with writing_lock(workspace):
+        for scratch in path.parent.glob(f".{'[0-9a-f]' * 8}.{name}"):
+            scratch.unlink()  # left by a writer that was killed
+        while not _try_edit(path, change):
+            pass
+
+
+def append(workspace: Workspace, name: str, lines: Sequence[str]) -> None:
+    edit(workspace, name, lambda content: _extended(content, lines))
+
+
+def write_generated(workspace: Workspace, name: str, lines: Sequence[str]) -> None:
+    """Puts `lines` between the file's markers. What someone typed there is moved out, not lost."""
+
+    def change(content: str) -> str:
+        old = Marked.parse(content, name)
+        generated = "\n".join(lines).strip("\n")
+        block = [f"<!-- rl:begin format {FORMAT} sum {_checksum(generated)} -->", "", generated, "", "<!-- rl:end -->"]
+        if old.checksum != _checksum(old.generated):
+            known = {"", *map(_words, generated.splitlines())}
+            if typed := [line for line in old.generated.splitlines() if _words(line) not in known]:
+                warnings.warn(f"{name} was edited between its markers; those lines are now below them", stacklevel=1)
+                block += ["", "Moved here from between the markers:", "", *typed]
+        return old.above + ("\n".join(block) + "\n").replace("\n", newline_of(content)) + old.below
+
+    edit(workspace, name, change)
+
+
+def newline_of(content: str) -> str:
+    return "\r\n" if "\r\n" in content else "\n"
+
+
+def _extended(content: str, lines: Sequence[str]) -> str:
+    newline = newline_of(content)
+    return content + newline * (content[-1:] not in ("", "\n")) + "".join(line + newline for line in lines)
+
+
+def _try_edit(path: Path, change: Callable[[str], str]) -> bool:
+    with path.open("rb", buffering=0) as old:
+        before = old.readall()
+        after = change(_decode(before)).encode("utf-8", "surrogateescape")
+        if after == before:
+            return True
+        try:
+            with replacing(path) as scratch:
+                scratch.write_bytes(after)
+                scratch.chmod(path.stat().st_mode)
+                if path.read_bytes() != before:
+                    raise InterruptedError
+                if os.name == "nt":
+                    old.close()  # Windows replaces no open file, and so has no late writes either
+        except InterruptedError:
+            return False
+        if old.closed:
+            return True
+        old.seek(0)
+        late = old.readall()
+    if late.startswith(before):
+        with path.open("ab") as new:
+            new.write(late.removeprefix(before))
+        return True
+    with replacing(path) as scratch:
+        scratch.write_bytes(late)
+    return False
+
+
+def _decode(content: bytes) -> str:
+    return content.decode("utf-8", "surrogateescape")
+
+
+def _words(markdown: str) -> str:
+    """What a formatter or another line ending leaves unchanged."""
+    return re.sub(r"[\W_]+", "", markdown)
+
+
+def _checksum(generated: str) -> str:
+    return f"{zlib.crc32(_words(generated).encode()):08x}"
