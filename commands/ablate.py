@@ -30,6 +30,7 @@ from state.workspace import Workspace
 app = typer.Typer()
 
 SET_BY_ABLATE = ("--idea", "--resume", "--workspace", "--json", "--out")
+SWITCH_VALUES = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(["false", "no", "off", "0"], False)
 MOST_RUNS = 1000
 
 
@@ -167,9 +168,11 @@ def _axis(command: Any, text: str) -> list[list[str]]:
         names = ", ".join(option.removeprefix("--") for option in options)
         raise InputError(f"--vary {text!r}: write NAME=VALUE,VALUE with one of {names}")
     chosen = [value.strip() for value in values.split(";" if ";" in values else ",") if value.strip()]
-    if (option := options[flag]).is_flag:
-        return [[flag] if option.type.convert(value, option, None) else option.secondary_opts for value in chosen]
-    return [[flag, value] for value in chosen]
+    if not options[flag].is_flag:
+        return [[flag, value] for value in chosen]
+    if not {value.lower() for value in chosen} <= SWITCH_VALUES.keys():
+        raise InputError(f"--vary {text!r}: {flag} is a switch, so write true or false")
+    return [[flag] if SWITCH_VALUES[value.lower()] else options[flag].secondary_opts for value in chosen]
 
 
 def _describe(comparisons: list[Comparison]) -> str:

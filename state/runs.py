@@ -9,7 +9,6 @@ import time
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -71,10 +70,6 @@ class Run:
     @classmethod
     def read(cls, folder: Path) -> "Run":
         record = _checked(folder / RECORD_FILE, RECORD_TYPES, {})
-        try:
-            datetime.fromisoformat(record["created"])
-        except ValueError as error:
-            raise InputError(f"{folder / RECORD_FILE}: created is not a time") from error
         return cls(folder, record, _checked(folder / STATUS_FILE, STATUS_TYPES, STATUS_DEFAULTS))
 
     @cached_property

@@ -13,6 +13,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from pipelines.errors import InputError
 from state import wording
 from state.comparisons import Comparison
 from state.markdown import one_line
@@ -132,4 +133,7 @@ def is_solve(run: Run) -> bool:
 
 
 def _time(run: Run) -> float:
-    return float(date2num(datetime.fromisoformat(run.record["created"])))
+    try:
+        return float(date2num(datetime.fromisoformat(run.record["created"])))
+    except ValueError as error:
+        raise InputError(f"run {run.id}: `created` is not a time") from error

@@ -83,7 +83,7 @@ def _experiment(research: Research, comparison: Comparison) -> list[str]:
     sweep = f", sweep {text(comparison.sweep)}" if comparison.sweep else ""
     title = f"{comparison.idea or 'No idea named'}: {comparison.verdict}"
     return [
-        f"**{text(title)}** ({comparison.created[:10]}{sweep})",
+        f"**{text(title)}** ({text(comparison.created[:10])}{sweep})",
         "",
         f"- Changed: {text(wording.changed(comparison.changes), 300)}",
         f"- Result: {text(wording.difference(comparison))}; {text(comparison.reason)}",
