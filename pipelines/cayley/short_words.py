@@ -1,4 +1,4 @@
-"""Raw material for the classical solver: all the shortest words, and words that disturb few stickers."""
+"""Raw material for the classical solver and for polishing: the shortest words, and words that disturb little."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,14 +62,22 @@ class Words(NamedTuple):
         return self.elements != np.arange(self.elements.shape[1], dtype=np.uint16)
 
 
+def shortest_words(alphabet: Alphabet) -> list[Words]:
+    """A shortest word in the moves for each of the nearest permutations, by length. The last layer may be partial."""
+    moves = _single_letters(alphabet).take(slice(alphabet.moves))
+    return list(_spread(moves, moves, None, MAX_CELLS // 4))
+
+
 def useful_words(alphabet: Alphabet, orbit: np.ndarray) -> list[Words]:
     """Short words, and macros carried all over the puzzle by conjugation. `orbit` labels each sticker's orbit."""
-    single = Words(alphabet.elements, np.arange(len(alphabet.elements), dtype=np.int16)[:, None])
-    moves = single.take(slice(alphabet.moves))
-    ball = list(_spread(moves, moves, None, MAX_CELLS // 4))
+    single, ball = _single_letters(alphabet), shortest_words(alphabet)
     macros = _least_disturbing(_powers_and_commutators(ball, single, alphabet), orbit)
     cells = 3 * MAX_CELLS // max(len(macros), 1)
     return ball + [layer for macro in macros for layer in _spread(macro, single, single.inverted(alphabet), cells)]
+
+
+def _single_letters(alphabet: Alphabet) -> Words:
+    return Words(alphabet.elements, np.arange(len(alphabet.elements), dtype=np.int16)[:, None])
 
 
 def _pairs(count: int, others: int, limit: int) -> tuple[np.ndarray, np.ndarray]:

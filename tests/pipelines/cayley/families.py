@@ -26,6 +26,11 @@ def transpositions(n):
     return puzzle_of([swap(n, i, j) for i, j in itertools.combinations(range(n), 2)])
 
 
+def neighbour_swaps(n, goal=None):
+    """The distance of a state is its number of inversions."""
+    return puzzle_of([swap(n, k, k + 1) for k in range(n - 1)], goal)
+
+
 def lrx(n, goal=None):
     return puzzle_of([[*range(1, n), 0], [n - 1, *range(n - 1)], swap(n, 0, 1)], goal)
 
