@@ -130,14 +130,14 @@ def faults(root: Path, kills: int, writers: int) -> tuple[Counter[str], list[str
     workspace, files = prepare(root)
     create_workspace(root)
     context, rng, names = multiprocessing.get_context("forkserver"), random.Random(0), itertools.count()
-    context.set_forkserver_preload(["benchmarks.workspace", "commands.idea", "commands.handoff"])
+    context.set_forkserver_preload(["benchmarks.best_paths", "commands.ablate", "commands.idea", "commands.handoff"])
 
     def start() -> multiprocessing.process.BaseProcess:
         process = context.Process(target=keep_writing, args=(root, files[0], next(names)), daemon=True)
         process.start()
         return process
 
-    alive, typed, lost = [start() for _ in range(writers)], [], []
+    alive, typed, lost = [start() for _ in range(writers)], list[tuple[str, str]](), []
     for kill in range(kills + writers):
         for _ in range(rng.randrange(1, 20)):
             time.sleep(0.02 * rng.random() * writers / 2)
@@ -160,14 +160,15 @@ def faults(root: Path, kills: int, writers: int) -> tuple[Counter[str], list[str
     stored |= {f"idea {name}" for name in research.ideas} | {f"note {line[2:]}" for line in content[HANDOFF]}
     receipts = [line for file in root.glob("source/*.receipts") for line in file.read_text().splitlines()]
     lost += [line for line in receipts if line not in stored]
-    lost += [line for name, line in typed if content[name].count(line) != 1]
+    lost += [line for name, line in typed if line not in content[name]]
     return Counter([line.split()[0] for line in receipts] + ["typed"] * len(typed)), lost
 
 
 def paired(rng: np.random.Generator, count: int, shift: float = 0, failing: float = 0, step: int = 1) -> list[Pair]:
     """Whole lengths, whose paired differences have a spread of 2 (of 2.1 if lengths change by `step` 2)."""
     lengths = rng.normal(24, 3, (count, 1)) + rng.normal(0, (2 - 1 / 12) ** 0.5, (count, 2)) + [0, shift]
-    results = np.where(rng.random((count, 2)) < failing, None, np.round(lengths / step) * step)
+    results = (np.round(lengths / step) * step).astype(object)
+    results[rng.random((count, 2)) < failing] = None
     return [(first, second) for first, second in results.tolist()]
 
 

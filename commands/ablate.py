@@ -111,6 +111,8 @@ class Sweep:
         """The options that each adds to the baseline. Those that would repeat it, or each other, are left out."""
         if misplaced := [word for word in baseline if word.partition("=")[0] in SET_BY_ABLATE]:
             raise InputError(f"{misplaced[0]} cannot be part of the command that is swept; see `rl ablate --help`")
+        if baseline[:1] in (["polish"], ["campaign"], ["merge"]):
+            raise InputError(f"each {baseline[0]} starts from what the last one found, so a sweep would not be fair")
         parsed = self.parse(baseline)
         axes = [_axis(parsed.command, text) for text in vary]
         combined = itertools.product(*([[], *axis] for axis in axes)) if grid else ([o] for a in axes for o in a)

@@ -120,7 +120,7 @@ def admitted(workspace: Workspace, idea: str | None) -> str | None:
 
 
 def _repeatable(typed: list[str]) -> list[str]:
-    kept, words = [], iter(typed)
+    kept, words = list[str](), iter(typed)
     for word in words:
         if NOT_RECORDED.get(word):
             next(words, None)
@@ -131,7 +131,7 @@ def _repeatable(typed: list[str]) -> list[str]:
 
 def _as_options(settings: dict[str, Any], spelled: Mapping[str, Any]) -> list[str]:
     """A settings file may change or be left behind, so the recorded command spells out what it said."""
-    words = []
+    words: list[str] = []
     for name, value in settings.items():
         flag = OPTION_NAMES.get(name, name).replace("_", "-")
         words += [f"--{'' if value else 'no-'}{flag}"] if isinstance(value, bool) else [f"--{flag}", spelled[name]]
@@ -159,7 +159,7 @@ def _unfinished_in_job(workspace: Workspace, command: list[str]) -> Run | None:
 
 def _recorded_settings(run: Run, asked: S, given: list[str]) -> S:
     stored = run.record["settings"].items()
-    recorded = {name: tuple(value) if isinstance(value, list) else value for name, value in stored}
+    recorded: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in stored}
     if not recorded.keys() <= dataclasses.asdict(asked).keys():
         raise InputError(f"run {run.id} is a {run.kind} of {run.problem}")
     for name in given:

@@ -67,7 +67,7 @@ def read_comparisons(runs: Iterable[Run]) -> list[Comparison]:
     for run in runs:
         if run.kind == KIND and run.state == "done":
             try:
-                sides = {name: Side(**run.summary[name]) for name in ("first", "second")}
+                sides: dict[str, Any] = {name: Side(**run.summary[name]) for name in ("first", "second")}
                 comparisons.append(Comparison(**(run.summary | sides | {"created": run.record["created"]})))
             except (TypeError, KeyError) as error:
                 warnings.warn(f"skipping damaged comparison {run.id}: {error}", stacklevel=1)

@@ -35,6 +35,7 @@ class Recorder(Reporter):
         self.display = SILENT
         self._progress = run.status.get("progress", {})
         self._started = time.monotonic() - run.status.get("seconds", 0)
+        self._cost, self._costed_from = run.status.get("cost", 0), self.seconds
         self._lock = threading.RLock()
         self._mended: set[str] = set()
         self._closed = threading.Event()
@@ -128,6 +129,9 @@ class Recorder(Reporter):
             "summary": dict(self.summary),
             **extra,
         }
+        hours = (self.seconds - self._costed_from) / 3600
+        if cost := self._cost + hours * float(os.environ.get("RL_JOB_PRICE") or 0):
+            status["cost"] = round(cost, 6)
         if state == "running":
             status["process"] = process_identity(psutil.Process())
         write_document(self.folder / STATUS_FILE, status)

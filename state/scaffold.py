@@ -6,9 +6,10 @@ from pathlib import Path
 from pipelines.errors import InputError
 from pipelines.files import replacing
 from state.provenance import SOURCE_ROOT
+from state.shared_files import CATALOG, EXPERIMENTS, HANDOFF, TEMPLATES
+from state.views import refresh_views
 from state.workspace import SETTINGS_FILE, Workspace
 
-TEMPLATES = Path(__file__).parent / "templates"
 PACKAGED_AGENT_FILES = TEMPLATES / "agent"
 """A wheel carries the repository's own agent files here. A checkout has them at its root."""
 
@@ -19,18 +20,20 @@ def starter_files() -> dict[str, Path]:
     commands = sorted(path.relative_to(agent).as_posix() for path in agent.glob(".claude/commands/*.md"))
     return {
         **{name: agent / name for name in ["AGENTS.md", "CLAUDE.md", ".claude/settings.json", *commands]},
-        **{name: TEMPLATES / name for name in ["HANDOFF.md", "EXPERIMENTS.md", "IDEAS_CATALOG.md"]},
+        **{name: TEMPLATES / name for name in [HANDOFF, EXPERIMENTS, CATALOG]},
         ".gitignore": TEMPLATES / "gitignore",
         SETTINGS_FILE: TEMPLATES / SETTINGS_FILE,
     }
 
 
 def create_workspace(folder: Path) -> Workspace:
-    """Adds to `folder` whichever of a workspace's files it lacks. A file that is there stays as it is."""
+    """Adds to `folder` whichever of a workspace's files it lacks. Nothing that a person wrote is changed."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the workspace")
     for name, source in starter_files().items():
         if not os.path.lexists(folder / name):
             with replacing(folder / name) as scratch:
                 scratch.write_bytes(source.read_bytes())
-    return Workspace.open(folder)
+    workspace = Workspace.open(folder)
+    refresh_views(workspace)
+    return workspace

@@ -1,6 +1,5 @@
 """The Markdown files, which `rl` and a person both write. Whatever happens, the person's text is kept."""
 
-import os
 import re
 import warnings
 import zlib
@@ -12,10 +11,11 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from pipelines.errors import InputError
-from pipelines.files import replacing
+from state.rewriting import rewrite
 from state.workspace import Workspace
 
 HANDOFF, EXPERIMENTS, CATALOG = "HANDOFF.md", "EXPERIMENTS.md", "IDEAS_CATALOG.md"
+TEMPLATES = Path(__file__).parent / "templates"
 MARKER = re.compile(r"^\ufeff?[ \t]*<!--[ \t]*rl:(begin|end)\b(.*?)-->[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 STAMP = re.compile(r"format (\d+) sum (\w+)")
 FORMAT = 1
@@ -64,17 +64,13 @@ def read(path: Path) -> str:
 
 
 def edit(workspace: Workspace, name: str, change: Callable[[str], str]) -> None:
-    """Replaces a file's content by `change(content)`, atomically.
+    """Replaces a file's content by `change(content)`."""
 
-    Editors take no lock. So the file is read again just before it is replaced, and the old one is held open to catch
-    a write that lands during the replacement itself.
-    """
-    path = (workspace.root / name).resolve()
+    def change_bytes(content: bytes) -> bytes:
+        return change(_decode(content)).encode("utf-8", "surrogateescape")
+
     with writing_lock(workspace):
-        for scratch in path.parent.glob(f".{'[0-9a-f]' * 8}.{name}"):
-            scratch.unlink()  # left by a writer that was killed
-        while not _try_edit(path, change):
-            pass
+        rewrite((workspace.root / name).resolve(), change_bytes, workspace.cache / "replaced" / name)
 
 
 def append(workspace: Workspace, name: str, lines: Sequence[str]) -> None:
@@ -105,35 +101,6 @@ def newline_of(content: str) -> str:
 def _extended(content: str, lines: Sequence[str]) -> str:
     newline = newline_of(content)
     return content + newline * (content[-1:] not in ("", "\n")) + "".join(line + newline for line in lines)
-
-
-def _try_edit(path: Path, change: Callable[[str], str]) -> bool:
-    with path.open("rb", buffering=0) as old:
-        before = old.readall()
-        after = change(_decode(before)).encode("utf-8", "surrogateescape")
-        if after == before:
-            return True
-        try:
-            with replacing(path) as scratch:
-                scratch.write_bytes(after)
-                scratch.chmod(path.stat().st_mode)
-                if path.read_bytes() != before:
-                    raise InterruptedError
-                if os.name == "nt":
-                    old.close()  # Windows replaces no open file, and so has no late writes either
-        except InterruptedError:
-            return False
-        if old.closed:
-            return True
-        old.seek(0)
-        late = old.readall()
-    if late.startswith(before):
-        with path.open("ab") as new:
-            new.write(late.removeprefix(before))
-        return True
-    with replacing(path) as scratch:
-        scratch.write_bytes(late)
-    return False
 
 
 def _decode(content: bytes) -> str:

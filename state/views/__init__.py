@@ -5,8 +5,7 @@ import warnings
 from pipelines.errors import InputError
 from pipelines.files import write_text
 from state import shared_files
-from state.scaffold import TEMPLATES
-from state.shared_files import CATALOG, EXPERIMENTS, HANDOFF
+from state.shared_files import CATALOG, EXPERIMENTS, HANDOFF, TEMPLATES
 from state.views import catalog, experiments, handoff
 from state.views.research import Research
 from state.workspace import Workspace

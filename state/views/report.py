@@ -11,7 +11,7 @@ from pipelines.reporting import SILENT, Reporter
 from state import wording
 from state.best_paths import best_paths
 from state.runs import Run, number, short_id
-from state.scaffold import TEMPLATES
+from state.shared_files import TEMPLATES
 from state.solutions import OWN, Solution, read_solutions
 from state.views import charts
 from state.views.research import Problem, Research
@@ -38,7 +38,7 @@ class Picture(NamedTuple):
 def render(research: Research, only: list[str] | None = None, reporter: Reporter = SILENT) -> str:
     problems = [problem for problem in research.problems if not only or problem.name in only]
     drawn = problems if only else problems[:PROBLEMS_DRAWN]
-    sections = []
+    sections: list[tuple[Problem, list[Picture]]] = []
     for problem in drawn:
         reporter.progress(len(sections), len(drawn), problem.name)
         sections.append((problem, list(_pictures(research, problem))))

@@ -52,3 +52,13 @@ def test_a_jobs_machine_needs_no_catalogue(workspace, rl, monkeypatch):
     rl("toy", "p", "--idea", "x", "--ending", "stopped", code=130)
     rl("toy", "p", "--idea", "x", "--ending", "stopped")
     assert [(run.idea, run.state) for run in list_runs(workspace)] == [("x", "done")]
+
+
+def test_a_paid_machine_adds_up_its_cost_over_sittings(workspace, rl, monkeypatch):
+    monkeypatch.setenv("RL_JOB_PRICE", "3600000")
+    rl("toy", "p", "--ending", "stopped", code=130)
+    (stopped,) = list_runs(workspace)
+    assert stopped.status["cost"] == pytest.approx(1000 * stopped.seconds, abs=20)
+    monkeypatch.delenv("RL_JOB_PRICE")
+    rl("toy", "p", "--resume", stopped.id)
+    assert f"${stopped.status['cost']:,.2f}" in rl("runs").stdout

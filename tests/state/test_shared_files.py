@@ -86,6 +86,21 @@ def test_a_save_during_the_rewrite_is_kept(workspace, monkeypatch, moment, saved
     assert after.count(b"late\n") == 1 and b"new" in after
 
 
+def test_a_writer_that_opened_the_file_before_the_rewrite_loses_nothing(workspace):
+    path = workspace.root / "NOTES.md"
+    regenerate(workspace, BEGIN + END)
+    with path.open("ab") as slow:
+        shared_files.write_generated(workspace, path.name, ["second"])
+        slow.write(b"appended\n")
+    with path.open("r+b") as slow:
+        shared_files.write_generated(workspace, path.name, ["third"])
+        slow.write(b"saved whole\n")
+    with pytest.warns(UserWarning, match="that version is NOTES.conflict"):
+        shared_files.write_generated(workspace, path.name, ["fourth"])
+    assert path.read_bytes().count(b"appended") == 1
+    assert next(workspace.root.glob("NOTES.conflict-*.md")).read_bytes().startswith(b"saved whole")
+
+
 def test_kills_and_rival_writers_lose_nothing(tmp_path):
     promised, lost = faults(tmp_path, kills=10, writers=4)
     assert lost == []
