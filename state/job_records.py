@@ -1,6 +1,7 @@
 """Stored jobs: `launches/ID/job.json`, as the last `rl jobs` command left it. Reading one asks no provider."""
 
 import dataclasses
+import re
 import threading
 import time
 import warnings
@@ -13,6 +14,8 @@ from state.documents import read_document, write_document
 from state.workspace import Workspace
 
 JOB_FILE = "job.json"
+MACHINE_NAME = re.compile(r"rl-\d{8}-\d{6}-[0-9a-f]{6}-\d+-[0-9a-f]{4}")
+"""`rl-`, the job's id, the shard's number, and a tag of the attempt."""
 ACTIVE_STATES = ("running", "queued")
 STATES_BY_URGENCY = (*ACTIVE_STATES, "failed", "cancelled", "done")
 
@@ -30,8 +33,10 @@ class Attempt:
     place: str | None = None
     """The zone, account or folder that holds the machine; None until the provider has accepted the request."""
     started: float | None = None
+    last_seen: float | None = None
     ended: float | None = None
     outcome: str = ""
+    """Why it ended, or why it is being stopped."""
     report: dict[str, Any] = field(default_factory=dict)
     """The last that the machine said of itself."""
 
@@ -52,6 +57,7 @@ class Shard:
     seconds_left: float
     queued_since: float
     ids: str = ""
+    next_step: int = 0
     state: str = "queued"
     note: str = ""
     stalled: bool = False
@@ -75,6 +81,7 @@ class Job:
     requirements: list[str]
     estimate: dict[str, Any]
     shards: list[Shard]
+    start_in: str = "."
     cancelled: bool = False
     runs: list[str] = field(default_factory=list)
     """The ids of the runs collected so far."""

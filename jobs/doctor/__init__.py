@@ -1,0 +1,1 @@
+"""What is missing for a job to run, and the command that mends it."""

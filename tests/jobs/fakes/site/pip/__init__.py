@@ -1,0 +1,1 @@
+"""Stands in for pip on a fake machine: the index is whatever is installed already."""
