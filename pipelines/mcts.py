@@ -22,6 +22,9 @@ from numba import njit
 ROOT = 0
 NOBODY = -1
 
+# Left unsaid, reference counting would follow whichever caller compiled first, and be cached that way for all.
+kernel = njit(cache=True, _nrt=True)  # type: ignore[call-overload]
+
 NODE = np.dtype(
     [
         ("mean", np.float64),
@@ -57,13 +60,13 @@ def new_tree(capacity: int, *, guided: bool = False) -> Tree:
     return tree
 
 
-@njit(cache=True)
+@kernel
 def clear(tree: Tree) -> None:
     tree.used[0] = 0
     _attach(tree, NOBODY, NOBODY, 1.0)
 
 
-@njit(cache=True)
+@kernel
 def _attach(tree: Tree, parent: int, action: int, prior: float) -> int:
     index = tree.used[0]
     tree.used[0] += 1
@@ -75,7 +78,7 @@ def _attach(tree: Tree, parent: int, action: int, prior: float) -> int:
     return index
 
 
-@njit(cache=True)
+@kernel
 def select(tree: Tree, exploration: float) -> int:
     """Follows the best upper bounds to a node that has an untried action, or no action at all."""
     index = ROOT
@@ -93,7 +96,7 @@ def select(tree: Tree, exploration: float) -> int:
     return index
 
 
-@njit(cache=True)
+@kernel
 def path_to(tree: Tree, index: int) -> np.ndarray:
     """The actions from the root to a node, int32, in a buffer that the next call overwrites."""
     start = len(tree.scratch)
@@ -103,12 +106,12 @@ def path_to(tree: Tree, index: int) -> np.ndarray:
     return tree.scratch[start:]
 
 
-@njit(cache=True)
+@kernel
 def action_of(tree: Tree, index: int) -> int:
     return tree.nodes[index].action
 
 
-@njit(cache=True)
+@kernel
 def expand_one(tree: Tree, index: int, legal: np.ndarray, rng: np.random.Generator) -> int:
     """Adds a child for a random untried action and returns it; a full tree returns `index` itself.
 
@@ -127,7 +130,7 @@ def expand_one(tree: Tree, index: int, legal: np.ndarray, rng: np.random.Generat
     return _attach(tree, index, legal[node.cursor], 1.0)
 
 
-@njit(cache=True)
+@kernel
 def expand_all(tree: Tree, index: int, legal: np.ndarray, priors: np.ndarray) -> None:
     """Gives a leaf of a guided tree all its children, if they fit. `priors[i]` belongs to `legal[i]`."""
     if tree.used[0] + len(legal) <= len(tree.nodes):
@@ -136,7 +139,7 @@ def expand_all(tree: Tree, index: int, legal: np.ndarray, priors: np.ndarray) ->
             _attach(tree, index, legal[choice], priors[choice])
 
 
-@njit(cache=True)
+@kernel
 def backup(tree: Tree, index: int, reward: float) -> None:
     while index != NOBODY:
         node = tree.nodes[index]
@@ -146,13 +149,13 @@ def backup(tree: Tree, index: int, reward: float) -> None:
         index = node.parent
 
 
-@njit(cache=True)
+@kernel
 def root_visits(tree: Tree) -> int:
     """Iterations behind the next decision, with those that a reused subtree brought along."""
     return tree.nodes[ROOT].visits
 
 
-@njit(cache=True)
+@kernel
 def most_visited(tree: Tree) -> np.ndarray:
     """The root's actions that tie for the most visits, in the buffer that `path_to` uses."""
     most, count, child = 0, 0, tree.nodes[ROOT].first_child
@@ -167,7 +170,7 @@ def most_visited(tree: Tree) -> np.ndarray:
     return tree.scratch[:count]
 
 
-@njit(cache=True)
+@kernel
 def advance(tree: Tree, action: int) -> None:
     """Makes the root's child for `action` the root, keeps its subtree and frees the rest. To keep nothing, `clear`."""
     nodes, moved_to = tree.nodes, tree.scratch

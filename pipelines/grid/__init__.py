@@ -1,0 +1,1 @@
+"""Extremal point sets on a square grid."""
