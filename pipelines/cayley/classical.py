@@ -37,8 +37,8 @@ class ClassicalSolver:
         """A path for any state that has one. Time grows in proportion to `width`, and paths shorten slowly."""
         if cause := why_unreachable(self.puzzle, state):
             raise InputError(f"the state is not reachable: {cause}")
-        looks = np.unique(np.stack([self.group.looks(state), self.group.goal_looks]), return_inverse=True)[1]
-        rows = self._search(*looks.reshape(2, -1), width)
+        kinds, goal = np.unique(self.group.goal_looks, return_inverse=True)
+        rows = self._search(np.searchsorted(kinds, self.group.looks(state)), goal, width)
         if rows is None:
             # Every choice among alike stickers ran into a parity. With each given its own home, none can.
             rows = self._search(self._told_apart(state), np.arange(len(state)), width)

@@ -12,11 +12,14 @@ from numba import njit
 
 from pipelines.cayley.chain import Chain
 from pipelines.cayley.short_words import Alphabet, Words, filling_order, useful_words
+from pipelines.errors import RefusedError
 
 EMPTY = 1 << 60
 MAX_CHOICES = 64
 MAX_ROWS = 40_000
 MIN_WIDTH = 48
+MAX_LETTERS = 1 << 28
+MAX_STALLS = 100
 TRIES_PER_ROW = 4
 MAX_ROUNDS = 24
 MIN_GAIN_PER_ROUND = 0.002
@@ -114,7 +117,7 @@ def _improved(draft: _Draft) -> _Draft:
     """Recombines words until every entry has one, allowing longer words whenever that stalls, then while it pays."""
     rng = np.random.default_rng(0)
     level_of_entry = np.nonzero(draft.entry >= 0)[0]
-    rounds, missing, total = 0, len(draft.ranked), np.inf
+    rounds, stalls, missing, total = 0, 0, len(draft.ranked), np.inf
     while len(draft.ranked) and rounds < MAX_ROUNDS:
         filled = draft.ranked[draft.costs[draft.ranked] < EMPTY]
         tries = TRIES_PER_ROW * draft.ranked.size
@@ -132,7 +135,10 @@ def _improved(draft: _Draft) -> _Draft:
         draft.ceilings[:] = np.maximum.accumulate(draft.ceilings[::-1])[::-1]
         missing, were_missing = int((cheapest == EMPTY).sum()), missing
         if missing > 0.8 * were_missing:
-            draft = draft._replace(words=np.pad(draft.words, [(0, 0), (0, draft.words.shape[1] // 2)]))
+            if (stalls := stalls + (missing == were_missing)) > MAX_STALLS:
+                raise RefusedError(f"the classical solver needs words of over {draft.words.shape[1]:,} moves here")
+            if draft.words.size < MAX_LETTERS:
+                draft = draft._replace(words=np.pad(draft.words, [(0, 0), (0, draft.words.shape[1] // 2)]))
         elif not missing:
             rounds, total, earlier_total = rounds + 1, draft.costs[filled].mean(), total
             if abs(total / earlier_total - 1) < MIN_GAIN_PER_ROUND:

@@ -78,7 +78,7 @@ class Toolkit:
     @cached_property
     def macros(self) -> Macros:
         layers = shortest_words(Alphabet.of(self.puzzle))
-        words = [[], *(word for layer in layers for word in layer.letters.tolist())]
+        words: list[Moves] = [[], *(word for layer in layers for word in layer.letters.tolist())]
         backward = np.vstack([np.arange(len(self.puzzle.goal)), *(layer.elements for layer in layers)])
         forward, dtype = np.argsort(backward, axis=1), self.pieces.home.dtype
         return Macros(words, np.array([len(word) for word in words]), forward.astype(dtype), backward.astype(dtype))
