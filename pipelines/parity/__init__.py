@@ -1,0 +1,1 @@
+"""Sparse parity: find the k of n inputs whose product is the label."""
