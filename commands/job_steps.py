@@ -1,6 +1,9 @@
 """Reads a job's `rl` commands as they will be read when they run, so that a typing error costs no machine."""
 
+import dataclasses
+import shutil
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -26,7 +29,16 @@ def read_steps(workspace: Workspace, typed: Sequence[str], puzzle: str | None) -
             advice = f"choose from {', '.join(names)} with --puzzle" if names else "add one with `rl puzzle add`"
             raise InputError(f"the job needs a puzzle; {advice}")
         chain = [[names[0] if word == PUZZLE else word for word in words] for words in chain]
-    return [_read_command(words) if words[0] == "rl" else Step(words) for words in chain]
+    return [_read_command(words) if words[0] == "rl" else _read_script(words) for words in chain]
+
+
+def _read_script(words: list[str]) -> Step:
+    program, first = words[0], "".join(words[1:2])
+    if program != "python" and not shutil.which(program):
+        raise InputError(f"{program!r} is neither an `rl` command nor a program here; bash -c '...' runs anything")
+    if program in ("python", "bash") and first.endswith((".py", ".sh")) and not Path(first).is_file():
+        raise InputError(f"there is no script {first}")
+    return Step(words)
 
 
 def _read_command(words: list[str]) -> Step:
@@ -45,4 +57,6 @@ def _read_command(words: list[str]) -> Step:
         options = command.make_context(f"rl {kind}", words[depth:]).params
     except typer.TyperException as error:
         raise InputError(f"in `{join_chain([words])}`: {error.format_message()}") from error
+    if settings_class := getattr(command.callback, "settings_class", None):
+        settings_class(**{field.name: options[field.name] for field in dataclasses.fields(settings_class)})
     return Step(words, kind, options)

@@ -130,6 +130,7 @@ def _same_machine(first: Target, second: Target) -> bool:
 
 def _full_steps(run: Run) -> float:
     settings, total = run.record["settings"], run.summary.get("total")
-    if not (total and settings.get("width") and settings.get("pool", True)):
+    width = settings.get("width") or (None if settings.get("budget") else DEFAULT_WIDTH)
+    if not (total and width and settings.get("pool", True)):
         return PRIOR_FULL_STEPS
-    return min(run.summary["expanded"] / (total * settings["width"]), 1.0)
+    return min(run.summary["expanded"] / (total * width), 1.0)

@@ -9,17 +9,18 @@ from pathlib import Path
 from jobs import archive
 from jobs.code_bundle import PACKAGES, travels
 from jobs.leaks import SecretScanner, is_credentials_file
-from jobs.steps import Step
+from jobs.steps import MODEL_OPTIONS, Step
 from pipelines.errors import InputError, RefusedError
 from state.best_paths import best_paths
 from state.documents import FORMAT
 from state.job_records import launches_folder
+from state.models import SHIPPED, default_model
+from state.puzzles import load_puzzle
 from state.runs import RECORD_FILE, STATUS_FILE, run_folders
 from state.solutions import OWN, SOLUTIONS_FILE
 from state.workspace import SETTINGS_FILE, Workspace
 
 SHORTEST_RUN_NAME = 4
-NAMING_OPTIONS = ("model", "parent", "reranker", "ids")
 
 
 class Inputs:
@@ -38,7 +39,9 @@ class Inputs:
         held = [*best_paths(self.workspace, name).values(), *best_paths(self.workspace, name, OWN).values()]
         for run in {solution.run for solution in held}:
             self._add_run(self.workspace.runs / run, [SOLUTIONS_FILE])
-        # MODEL
+        model = default_model(self.workspace, load_puzzle(self.workspace, name).puzzle)
+        if model and model.name != SHIPPED:
+            self._add_run(model.path.parent, [model.path.name])
 
     def add_step(self, step: Step) -> list[str]:
         """Takes along the files and runs that the step names, and returns its words as they must read over there."""
@@ -46,7 +49,7 @@ class Inputs:
         words = [*step.words[:program], *(self._add_word(word, step) for word in step.words[program:])]
         if "/" in words[0] and not Path(words[0]).is_absolute():
             words[0] = "./" + self.add_path(Path(words[0]))
-        for name in NAMING_OPTIONS:  # they may have come from --config
+        for name in (*MODEL_OPTIONS, "ids"):  # they may have come from --config
             self._add_word(str(step.options.get(name) or ""), step)
         if words[:2] == ["python", "-m"] and len(words) > 2:
             self._add_modules([words[2]], Path(), "")

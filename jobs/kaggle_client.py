@@ -77,7 +77,10 @@ def send(method: Callable[[Any], Any], **fields: Any) -> Any:
     request = get_type_hints(method)["request"]()
     for name, value in fields.items():
         setattr(request, name, value)
-    return method(request)
+    try:
+        return method(request)
+    except KeyError as error:
+        raise network.UnreachableError(f"Kaggle answered {error}, which is new to kagglesdk; upgrade that") from error
 
 
 def ask(method: Callable[[Any], Any], **fields: Any) -> Any:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,15 @@ from jobs.lifecycle import ShardDriver
 from jobs.placement import Placement, cheapest
 from jobs.providers import Providers
 from jobs.settings import JobSettings
-from jobs.steps import Step, join_chain
+from jobs.steps import MODEL_OPTIONS, Step, join_chain
 from jobs.targets import Target, find_target, load_targets
+from pipelines.cayley.competition import select_ids
 from pipelines.errors import InputError, RefusedError
 from pipelines.files import write_text
 from state import provenance
 from state.families import admit_idea
 from state.job_records import Job, Shard, launches_folder
+from state.models import find_model
 from state.puzzles import puzzle_folder, puzzle_names
 from state.wording import duration
 from state.workspace import Workspace
@@ -55,9 +58,7 @@ class Launch:
         self.settings, self.providers = JobSettings.of(workspace), Providers(workspace)
         self.forecaster = Forecaster(workspace)
         self.puzzles = self._puzzles()
-        for step in wish.steps:
-            if step.options.get("idea"):
-                admit_idea(workspace, step.options["idea"])
+        self._check_names()
         ids = self._deal_states()
         self.placement = self._place(dry_run)
         self.bundles, chain = self._pack()
@@ -88,13 +89,24 @@ class Launch:
             puzzle_folder(self.workspace, name)
         return list(dict.fromkeys(filter(None, named))) or (known if any(step.is_script for step in steps) else [])
 
+    def _check_names(self) -> None:
+        for step in self.wish.steps:
+            if step.options.get("idea"):
+                admit_idea(self.workspace, step.options["idea"])
+        # A script may yet write the files that later steps name.
+        for step in takewhile(lambda step: not step.is_script, self.wish.steps):
+            if not step.puzzle:
+                continue
+            facts = self.forecaster.puzzle(step.puzzle)
+            select_ids(step.options.get("ids"), facts.competition)
+            for names in filter(None, map(step.options.get, MODEL_OPTIONS)):
+                for name in names.split(","):
+                    find_model(self.workspace, name.strip(), facts.competition.puzzle)
+
     def _deal_states(self) -> list[str]:
         """Each shard's `--ids`."""
         selections = {step.options["ids"] for step in self.wish.steps if "ids" in step.options}
         if self.wish.shards == 1:
-            for step in self.wish.steps:
-                if step.puzzle and step.options.get("ids"):
-                    self.forecaster.puzzle(step.puzzle).work(step.options["ids"])
             return [""]
         if not selections and not any(step.is_script for step in self.wish.steps):
             raise InputError("--shards splits a puzzle's states, so it needs a command that takes --ids, or a script")

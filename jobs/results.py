@@ -2,20 +2,22 @@
 
 import json
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from jobs.providers.provider import Provider
 from jobs.worker.order import EMPTY, digest_of, without_writer
+from pipelines.cayley.verifier import Verifier
 from pipelines.errors import InputError
 from pipelines.files import replacing
+from pipelines.tables import TextFile
 from state.job_records import Attempt, Job
+from state.puzzles import load_puzzle
 from state.runs import RECORD_FILE, STATUS_FILE, Run, complete_lines
+from state.solutions import SOLUTIONS_FILE, read_lines
 from state.workspace import Workspace
 
 FETCH_TRIES = 3
-SOLUTIONS_FILE = "solutions.csv"
 
 
 def files_folder(job: Job, shard: int) -> Path:
@@ -91,11 +93,9 @@ def _adopt(workspace: Workspace, run: Run, writer_is_gone: bool) -> list[str]:
         contents[STATUS_FILE] = json.dumps(without_writer(status), indent=1).encode()
     if (home / STATUS_FILE).exists() and Run.read(home).status["heartbeat"] > status["heartbeat"]:
         contents = {}  # it was resumed here, and has got further
-    faults: list[str] = []
+    invalid = _invalid_lines(workspace, run.folder)
     if lines := complete_lines(run.folder / SOLUTIONS_FILE):
-        verdicts = dict(_replayed(workspace, run, lines))
-        faults = [f"run {run.id} has a path that does not replay: {cause}" for cause in verdicts.values() if cause]
-        kept = [*complete_lines(home / SOLUTIONS_FILE), *(line for line in lines if not verdicts.get(line))]
+        kept = [*complete_lines(home / SOLUTIONS_FILE), *(line for line in lines if line not in invalid)]
         contents[SOLUTIONS_FILE] = b"".join(line + b"\n" for line in dict.fromkeys(kept))
     # A new run is filled under a hidden name, so that no reader meets half of it.
     folder = home if home.exists() else home.with_name(f".{run.id}")
@@ -105,8 +105,9 @@ def _adopt(workspace: Workspace, run: Run, writer_is_gone: bool) -> list[str]:
         for name, path in files_in(folder).items():
             if name not in contents and name.startswith("checkpoint"):
                 path.unlink()  # the run has since dropped it
-    folder.rename(home)
-    return faults
+    if folder != home:
+        folder.rename(home)
+    return list(invalid.values())
 
 
 def _put(content: Path | bytes, path: Path) -> None:
@@ -121,25 +122,23 @@ def _put(content: Path | bytes, path: Path) -> None:
 
 def replay_in_place(workspace: Workspace, run_ids: list[str]) -> list[str]:
     """For a job that ran in the workspace itself: a line for each of its paths that does not replay."""
-    runs = [Run.read(workspace.runs / name) for name in run_ids if (workspace.runs / name / SOLUTIONS_FILE).exists()]
-    return [
-        f"run {run.id} has a path that does not replay: {cause}"
-        for run in runs
-        for _, cause in _replayed(workspace, run, complete_lines(run.folder / SOLUTIONS_FILE))
-        if cause
-    ]
+    faults = []
+    for folder in (workspace.runs / name for name in run_ids):
+        try:
+            faults += _invalid_lines(workspace, folder).values()
+        except InputError as error:
+            faults.append(f"run {folder.name} cannot be replayed: {error}")
+    return faults
 
 
-def _replayed(workspace: Workspace, run: Run, lines: list[bytes]) -> Iterator[tuple[bytes, str | None]]:
-    """Each line below the header, and what is wrong with it."""
-    from pipelines.cayley.verifier import Verifier
-    from pipelines.tables import TextFile
-    from state.puzzles import load_puzzle
-    from state.solutions import read_lines
-
-    verifier = Verifier(load_puzzle(workspace, run.problem))
+def _invalid_lines(workspace: Workspace, run: Path) -> dict[bytes, str]:
+    """The lines of a run's solutions that do not replay, and why."""
+    if not (lines := complete_lines(run / SOLUTIONS_FILE)):
+        return {}
+    verifier, invalid = Verifier(load_puzzle(workspace, Run.read(run).problem)), {}
     for line in lines[1:]:
         text = b"\n".join([lines[0], line, b""]).decode(errors="replace")
-        for solution in read_lines(TextFile(f"{run.id}/{SOLUTIONS_FILE}", text), run.id):
-            cause = None if solution.path is None else verifier.why_invalid(solution.id, solution.path)
-            yield line, cause and f"id {solution.id}: {cause}"
+        for solution in read_lines(TextFile(f"{run.name}/{SOLUTIONS_FILE}", text), run.name):
+            if solution.path is not None and (cause := verifier.why_invalid(solution.id, solution.path)):
+                invalid[line] = f"run {run.name} has a path that does not replay: id {solution.id}: {cause}"
+    return invalid

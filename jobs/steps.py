@@ -11,6 +11,7 @@ from typing import Any
 from pipelines.errors import InputError
 
 THEN = "&&"
+MODEL_OPTIONS = ("model", "parent", "reranker")
 SHELL_OPERATORS = {"|", "||", ";", "&", ">", ">>", "<", "2>&1"}
 
 

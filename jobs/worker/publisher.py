@@ -38,7 +38,7 @@ class Publisher:
         self.job, self.place, self.log = job, place, log
         self.inputs: dict[Path, Stamp] = {}
         self.unpacked = False
-        self.step_started = time.time()
+        self.step_started = float("inf")
         self._sent: dict[Path, tuple[Stamp, str]] = {}
         self._stored = {EMPTY}
         self._announced: set[str] = set()

@@ -55,9 +55,11 @@ def test_logs_follow_a_job_in_the_folder_that_it_was_launched_from(lab, monkeypa
     assert lab.job.state == "done" and (folder / "here").exists()
 
 
-def test_a_program_that_does_not_exist_fails_the_job(lab):
-    lab.launch("local", "./no-such-program")
-    assert "no-such-program" in lab.finish(state="failed")["note"]
+def test_a_program_that_cannot_start_fails_the_job(lab):
+    (lab.root / "broken").write_text("#!/no/such/interpreter\n")
+    (lab.root / "broken").chmod(0o755)
+    lab.launch("local", "./broken")
+    assert "./broken" in lab.finish(state="failed")["note"]
 
 
 def test_a_local_job_stops_at_the_workspace_limit(lab):

@@ -1,6 +1,7 @@
 """Compute Engine, IAM and the metadata server, with Cloud Storage passed on to the emulator."""
 
 import http.client
+import json
 import re
 import threading
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from gcp_storage_emulator.server import create_server
 
 from tests.jobs.fakes.machine import Machine
-from tests.jobs.fakes.server import MACHINE_TOKEN, FakeService, Reply, refusal
+from tests.jobs.fakes.server import MACHINE_TOKEN, FakeService, Reply, Request, refusal
 
 PROJECT, BUCKET = "fake-project", "fake-project-rl"
 ACCOUNT = "1-compute@developer.gserviceaccount.com"
@@ -126,6 +127,12 @@ class FakeGcp(FakeService):
             name = vm.request["name"]
             self._record(f"end-{name}", "compute.instances.preempted" if preempted else "delete", vm.zone, name)
             del self.vms[name]
+
+    def report(self, vm, report):
+        """Speaks for a machine that did not boot."""
+        target = f"/upload/storage/v1/b/{BUCKET}/o?uploadType=media&name=rl/machines/{vm.request['name']}/report.json"
+        with self.lock:
+            self.storage(Request("POST", target, {}, json.dumps(report).encode()))
 
     def _record(self, operation, kind, zone, name):
         link = f"{ROOT}/zones/{zone}/instances/{name}"
