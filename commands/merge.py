@@ -11,9 +11,9 @@ from commands.progress import showing_progress
 from commands.running import Request, run_command
 from pipelines.cayley.competition import Competition
 from pipelines.cayley.submission import check_submission
-from pipelines.errors import InputError, RefusedError
+from pipelines.errors import RefusedError
 from pipelines.tables import TextFile
-from state.best_paths import Tally, best_paths, write_submission
+from state.best_paths import Tally, best_paths, check_output_path, write_submission
 from state.merging import FileReport, Import, MergeSettings, gather
 from state.puzzles import load_puzzle
 from state.solutions import COMMUNITY, OWN
@@ -37,8 +37,8 @@ def merge(
     """Import paths, and write the best ones held."""
     workspace, origin, counted = request.workspace, request.settings.origin, OWN if own_only else None
     competition = load_puzzle(workspace, puzzle)
-    if out and (out.is_dir() or any(map(out.resolve().is_relative_to, (workspace.runs, workspace.puzzles)))):
-        raise InputError(f"--out {out}: name a file outside the workspace's runs and puzzles")
+    if out:
+        check_output_path(workspace, out)
     best = best_paths(workspace, puzzle, counted)
     before, run_id = Tally.of(best.values()), None
     with showing_progress(f"merge {puzzle}") as display:

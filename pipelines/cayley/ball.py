@@ -55,7 +55,7 @@ class Ball:
     @classmethod
     def cached(cls, pieces: Pieces, max_states: int = DEFAULT_STATES) -> "Ball":
         """As `build`, but mapped from a file that all workspaces and processes share."""
-        path = cache_folder() / f"ball-1-{pieces.puzzle.fingerprint}-{max_states}.npy"
+        path = cache_folder() / f"ball-2-{pieces.puzzle.fingerprint}-{max_states}.npy"
         if not path.exists():
             ball = cls.build(pieces, max_states)
             with replacing(path) as scratch:

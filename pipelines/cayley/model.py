@@ -15,13 +15,17 @@ from pipelines.errors import InputError
 from pipelines.files import replacing
 
 FORMAT = 1
+MODEL_FILE = "model.safetensors"
+SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 WEIGHTS = ("embedding", "layers", "biases", "head", "head_bias", "ranges")
+DESCRIPTION = ("fingerprint", "symmetries", "depth", "scoring", "facts")
 
 
 class Features(NamedTuple):
     """Feature f of a piece state s selects the embedding row `first[f, s[a[f]]] + second[f, s[b[f]]]`.
 
-    a, b: int32 [features], the pieces that it reads; equal for a single piece. first, second: int32 [features, stickers].
+    a, b: int32 [features], the pieces that it reads; equal for a single piece.
+    first, second: int32 [features, stickers].
     """
 
     a: np.ndarray
@@ -39,7 +43,7 @@ class Features(NamedTuple):
 
 
 class Mixture(NamedTuple):
-    """A child's score is `memory * score(parent) + q_weight * Q(move) - policy_weight * log p(move)`. Lower is better."""
+    """A child's score is `memory * score(parent) + q_weight * Q(move) - policy_weight * log p(move)`."""
 
     memory: float = 0.7
     q_weight: float = 0.5
@@ -52,12 +56,14 @@ class Model:
 
         h = relu(sum of the embedding rows + biases[0])
         h = h + relu(layers[i] @ h + biases[i + 1])    for each layer
-        q, logits = split(head @ h + head_bias)
+        q, logits, value = split(head @ h + head_bias)
 
-    embedding: [rows, hidden]. layers: [layers, hidden, hidden]. biases: [layers + 1, hidden]. head: [2 * moves, hidden].
+    embedding: [rows, hidden]. layers: [layers, hidden, hidden]. biases: [layers + 1, hidden].
+    head: [2 * moves + 1, hidden].
     ranges: [layers + 1, hidden], how large each activation gets, for integer inference.
     symmetries: the order of the group under which the weights are tied.
-    facts: how it was made: recipe, walk length, samples, parent, command.
+    depth: the length of its training walks. scoring: `q` if its Q and policy heads are trained, else `value`.
+    facts: how it was made: recipe, samples, parent, command.
     """
 
     fingerprint: str
@@ -69,7 +75,9 @@ class Model:
     head_bias: np.ndarray
     ranges: np.ndarray
     symmetries: int = 1
-    mixture: Mixture = Mixture()
+    depth: int = 20
+    scoring: str = "q"
+    mixture: Mixture = dataclasses.field(default_factory=Mixture)
     facts: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     @property
@@ -87,8 +95,8 @@ class Model:
             tensors[name] = runs[first]
             shape = (*weights.shape[:-1], weights.shape[-1] // channels)
             tensors[f"{name}.index"] = index.reshape(shape).astype(np.min_scalar_type(len(first)))
-        header = {"format": FORMAT, "fingerprint": self.fingerprint, "symmetries": self.symmetries}
-        header |= {"mixture": self.mixture._asdict(), "facts": self.facts}
+        header = {"format": FORMAT, "mixture": self.mixture._asdict()}
+        header |= {name: getattr(self, name) for name in DESCRIPTION}
         with replacing(path) as scratch:
             scratch.write_bytes(save(tensors, {"rl": json.dumps(header)}))
 
@@ -96,19 +104,19 @@ class Model:
     def load(cls, path: Path, puzzle: Puzzle) -> "Model":
         header = read_header(path)
         if header["fingerprint"] != puzzle.fingerprint:
-            raise InputError(
-                f"{path}: this model is for another puzzle (fingerprint {header['fingerprint']}, not {puzzle.fingerprint})"
-            )
+            mismatch = f"fingerprint {header['fingerprint']}, not {puzzle.fingerprint}"
+            raise InputError(f"{path}: this model is for another puzzle ({mismatch})")
         with safe_open(path, "numpy") as file:
             features = Features(*(file.get_tensor(f"features.{name}") for name in Features._fields))
             runs = {name: file.get_tensor(name).take(file.get_tensor(f"{name}.index"), axis=0) for name in WEIGHTS}
         weights = {name: run.reshape(*run.shape[:-2], run.shape[-2] * run.shape[-1]) for name, run in runs.items()}
-        described = {
-            "symmetries": header["symmetries"],
-            "mixture": Mixture(**header["mixture"]),
-            "facts": header["facts"],
-        }
-        return cls(puzzle.fingerprint, features, **weights, **described)
+        described = {name: header[name] for name in DESCRIPTION}
+        return cls(features=features, mixture=Mixture(**header["mixture"]), **weights, **described)
+
+
+def shipped_model(puzzle: Puzzle) -> Path | None:
+    shipped = SHIPPED_FOLDER.glob("*.safetensors")
+    return next((path for path in shipped if read_header(path)["fingerprint"] == puzzle.fingerprint), None)
 
 
 def read_header(path: Path) -> dict[str, Any]:

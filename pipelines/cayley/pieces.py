@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from pipelines.cayley.permutations import scatter
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.errors import InputError
 
@@ -29,7 +30,7 @@ class Pieces:
         stickers = len(puzzle.goal)
         blocks = _blocks(puzzle.moves)
         layout = np.full((stickers, max(map(len, blocks), default=1)), -1)
-        orbit_of: dict[int, list[int]] = {}
+        orbit_of: dict[int, tuple[int, ...]] = {}
         while blocks:
             block = blocks.pop(0)
             if (layout == block[0]).any():
@@ -40,11 +41,11 @@ class Pieces:
                 continue
             layout[list(placements), : len(block)] = list(placements.values())
             one_per_slot = {frozenset(placements[position]): position for position in sorted(placements, reverse=True)}
-            orbit_of |= dict.fromkeys(one_per_slot.values(), list(placements))
+            orbit_of |= dict.fromkeys(one_per_slot.values(), tuple(placements))
         home = np.array(sorted(orbit_of), np.uint8 if stickers <= 256 else np.uint16)
         places = np.zeros((len(home), stickers), bool)
         for piece, position in enumerate(home):
-            places[piece, orbit_of[position]] = True
+            places[piece, list(orbit_of[position])] = True
         return Pieces(puzzle, home, layout, places)
 
     @property
@@ -108,7 +109,7 @@ class Pieces:
 
 
 def _blocks(moves: np.ndarray) -> list[tuple[int, ...]]:
-    """Stickers that the same moves displace, split until every move maps blocks onto blocks. Fixed ones are left out."""
+    """Stickers that the same moves displace, split until every move maps blocks onto blocks. Fixed ones drop out."""
     displaced = (moves != np.arange(moves.shape[1])).T
     labels = np.unique(displaced, axis=0, return_inverse=True)[1]
     while True:
@@ -134,8 +135,5 @@ def _placements(block: tuple[int, ...], step: np.ndarray) -> dict[int, tuple[int
 
 
 def _colour_key(positions: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """Hashes each row of (position, colour) pairs, in any order. SplitMix64, so that cached tables never go stale."""
-    mixed = ((colours << 20) + positions + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
-    return np.bitwise_xor.reduce(np.where(positions >= 0, mixed ^ (mixed >> 31), 0), axis=-1)
+    """Hashes each row of (position, colour) pairs, in any order."""
+    return np.bitwise_xor.reduce(np.where(positions >= 0, scatter((colours << 20) + positions), 0), axis=-1)

@@ -4,6 +4,8 @@ Activations stay within 0 to 127. Then unsigned and signed instructions agree, n
 CPU computes the same integers.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -50,7 +52,7 @@ def multiply_tile(typing_context: Any, inputs: Any, row: Any, panels: Any, panel
         rows = [builder.add(first_row, first_row.type(i)) for i in range(TILE_ROWS)]
         columns = range(0, TILE_COLUMNS, LANES)
         sums = [[cgutils.alloca_once_value(builder, SUMS(None)) for _ in columns] for _ in rows]
-        with cgutils.for_range(builder, weights.shape[1]) as loop:
+        with _rolled_loop(builder, weights.shape[1]) as loop:
             vectors = [weights.load(BYTES, panel_index, loop.index, offset, 0) for offset in columns]
             for row_index, row_sums in zip(rows, sums, strict=True):
                 quad = activations.load(INT, row_index, builder.mul(loop.index, loop.index.type(4)))
@@ -100,6 +102,18 @@ def _dot(builder: Any, sums: Any, activations: Any, weights: Any) -> Any:
     for offset in range(4):
         sums = builder.add(sums, _pick(builder, products, list(range(offset, 4 * LANES, 4))))
     return sums
+
+
+@contextmanager
+def _rolled_loop(builder: Any, count: Any) -> Iterator[Any]:
+    """A loop that LLVM may not unroll, which would spill the accumulators."""
+    with cgutils.for_range(builder, count) as loop:
+        yield loop
+        last_block = builder.block
+    rule = builder.module.add_metadata(["llvm.loop.unroll.disable"])
+    loop_id = builder.module.add_metadata([last_block.name, rule])
+    loop_id.operands = (loop_id, rule)
+    last_block.terminator.set_metadata("llvm.loop", loop_id)
 
 
 def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:

@@ -1,0 +1,94 @@
+"""`rl solve`."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+import typer
+
+from commands.options import PuzzleArgument
+from commands.running import Request, run_command
+from commands.searching import build_solver, choose_models
+from pipelines.cayley.competition import select_ids
+from pipelines.cayley.settings import SolveSettings
+from state.best_paths import check_output_path, write_submission
+from state.models import model_facts
+from state.puzzles import load_puzzle
+from state.search_log import SearchLog
+
+if TYPE_CHECKING:
+    from pipelines.cayley.solver import Result, Solver
+
+app = typer.Typer()
+
+
+@app.command()
+@run_command
+def solve(
+    request: Request[SolveSettings],
+    puzzle: PuzzleArgument,
+    out: Annotated[Path | None, typer.Option(help="Write this run's paths, as a submission.")] = None,
+) -> None:
+    """Find short paths by beam search. Each path is replayed and on disk as soon as it is found."""
+    result = run_search(request, puzzle, out)
+    request.emit(result, describe(result))
+    if result["solved"] < result["of"]:
+        raise typer.Exit(1)
+
+
+def run_search(request: Request[SolveSettings], name: str, out: Path | None) -> dict[str, Any]:
+    settings, started = request.settings, time.monotonic()
+    competition = load_puzzle(request.workspace, name)
+    states = {id: competition.states[id] for id in select_ids(settings.ids, competition)}
+    if out:
+        check_output_path(request.workspace, out)
+
+    from pipelines.cayley.solver import check_width
+
+    check_width(competition.puzzle, settings.width or 1)
+    sources = choose_models(request, name, competition.puzzle, states.values(), settings.budget)
+    spent = time.monotonic() - started + (request.resumed.seconds if request.resumed else 0)
+    solver = build_solver(request, competition.puzzle, sources)
+    solver.warm_up()
+    deadline = time.monotonic() + (settings.budget or np.inf) - spent
+    with request.start("solve", name, fingerprint=competition.puzzle.fingerprint, **model_facts(sources)) as run:
+        log = SearchLog(run, competition, list(states), request.resumed, deadline if _fills_budget(settings) else None)
+        try:
+            for result in _results(solver, settings, states, log, deadline):
+                log.add(result)
+        finally:
+            if out:
+                write_submission(out, log.solutions.values())
+    return {"run": run.id, **run.summary, "unsolved": [id for id in states if id not in log.lengths]}
+
+
+def _fills_budget(settings: SolveSettings) -> bool:
+    return settings.budget is not None and settings.width is None
+
+
+def _results(
+    solver: "Solver", settings: SolveSettings, states: dict[int, np.ndarray], log: SearchLog, deadline: float
+) -> Iterator["Result"]:
+    from pipelines.cayley.schedule import fill_budget
+    from pipelines.cayley.solver import DEFAULT_WIDTH, Task
+
+    if _fills_budget(settings):
+        return fill_budget(solver, states, log.lengths, deadline, settings.max_length)
+    width = settings.width or DEFAULT_WIDTH
+    tasks = [Task(id, state, width, settings.max_length) for id, state in states.items() if id not in log.tried]
+    side_by_side = solver.side_by_side(width, len(tasks))
+    return solver.solve_all(tasks, side_by_side=side_by_side, deadline=deadline, on_step=log.show_step)
+
+
+def describe(result: dict[str, Any]) -> str:
+    solved, total = result["solved"], result["total"]
+    lines = [f"Run {result['run']}: {solved:,} of {result['of']:,} solved in {result['search_seconds']:,.1f} s"]
+    if solved:
+        lines[0] += f", total {total:,}, mean {total / solved:.2f}"
+    if result["classical"]:
+        lines.append(f"{result['classical']:,} of the paths come from the classical solver; train longer or widen.")
+    if unsolved := result["unsolved"]:
+        lines.append(f"Unsolved: {','.join(map(str, unsolved[:20]))}{',…' * (len(unsolved) > 20)}")
+    return "\n".join(lines)

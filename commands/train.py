@@ -1,0 +1,49 @@
+"""`rl train`."""
+
+import dataclasses
+import shlex
+
+import typer
+
+from commands.options import PuzzleArgument
+from commands.running import Request, run_command
+from pipelines.cayley.model import MODEL_FILE, Model
+from pipelines.cayley.puzzle import Puzzle
+from pipelines.cayley.settings import TrainSettings
+from state.models import ModelSource, find_model
+from state.puzzles import load_puzzle
+
+app = typer.Typer()
+
+
+@app.command()
+@run_command
+def train(request: Request[TrainSettings], puzzle: PuzzleArgument) -> None:
+    """Train a heuristic for a puzzle. Whatever you leave unset follows from the puzzle, the budget and the device."""
+    definition = load_puzzle(request.workspace, puzzle).puzzle
+    source = run_training(request, puzzle, definition)
+    facts = Model.load(source.path, definition).facts
+    text = f"Run {source.name}: mean length {facts['validation']} in the validation beam\n{source.path}"
+    request.emit({"run": source.name, "model": str(source.path), "validation": facts["validation"]}, text)
+
+
+def run_training(request: Request[TrainSettings], name: str, puzzle: Puzzle) -> ModelSource:
+    from pipelines.cayley.training import Trainer
+
+    settings = request.settings
+    parent = find_model(request.workspace, settings.parent, puzzle) if settings.parent else None
+    lineage = {"parent": parent.name, "parent_hash": parent.hash} if parent else {}
+    trainer = Trainer(puzzle, settings, Model.load(parent.path, puzzle) if parent else None)
+    plan, number_format = trainer.plan, str(trainer.dtype).removeprefix("torch.")
+    resolved = dataclasses.asdict(plan) | {"device": trainer.device.type, "number_format": number_format}
+    with request.start("train", name, fingerprint=puzzle.fingerprint, resolved=resolved, **lineage) as run:
+        run.log(
+            f"{plan.layers} layers of {plan.hidden}, tied under {plan.symmetries} symmetries,"
+            f" on walks of {plan.walk_length} moves, in {number_format} on {trainer.device.type}"
+        )
+        command = shlex.join(["rl", *run.record["command"]])
+        facts = trainer.run(run.folder, run, run=run.id, command=command, **lineage).facts
+        source = ModelSource(run.id, run.folder / MODEL_FILE)
+        run.summary |= {"score": facts["validation"], "goal": "min", "validation": facts["validation"]}
+        run.summary |= {"model": MODEL_FILE, "model_hash": source.hash, "samples": facts["samples"]}
+    return source

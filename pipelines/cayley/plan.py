@@ -1,0 +1,91 @@
+"""What training needs to know, worked out from the puzzle, the budget and the device."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipelines.cayley.ball import Ball
+from pipelines.cayley.group import group_order
+from pipelines.cayley.model import Features, Mixture, Model
+from pipelines.cayley.pieces import Pieces
+from pipelines.cayley.settings import TrainSettings
+from pipelines.cayley.symmetries import find_symmetries
+from pipelines.errors import InputError
+
+MIN_CHANNELS = 8
+MAX_EMBEDDING_WEIGHTS = 1 << 27
+GPU_SPEED = 30
+"""Roughly how many CPU seconds a GPU second is worth."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    hidden: int
+    layers: int
+    symmetries: int
+    walk_length: int
+    batch: int
+    learning_rate: float
+
+
+def make_plan(ball: Ball, features: Features, settings: TrainSettings, *, gpu: bool, start: Model | None) -> Plan:
+    """`start` is the model whose weights training begins with, and which therefore fixes the network's shape."""
+    puzzle, seconds = ball.pieces.puzzle, settings.budget * (GPU_SPEED if gpu else 1)
+    if start:
+        shape = {"hidden": start.hidden, "layers": len(start.layers), "symmetries": start.symmetries}
+        for name, value in shape.items():
+            if getattr(settings, name) not in (None, value):
+                raise InputError(f"{name} is {getattr(settings, name)}, but the model to go on from has {value}")
+        hidden, layers, symmetries = shape.values()
+    else:
+        hidden = settings.hidden or _hidden(math.log(group_order(puzzle)), seconds, features.row_count)
+        layers = (2 if seconds < 120 else 3) if settings.layers is None else settings.layers
+        most = min(settings.symmetries or max(hidden // MIN_CHANNELS, 1), hidden)
+        symmetries = len(find_symmetries(puzzle).subgroup(most))
+        hidden -= hidden % symmetries
+    if features.row_count * hidden > MAX_EMBEDDING_WEIGHTS:
+        raise InputError(f"{features.row_count:,} features of {hidden} units are too many to train; lower --hidden")
+    # Each step expands the whole embedding, so a large one wants large batches.
+    batch = max(1024 * math.sqrt(seconds / 60), 0.7 * features.row_count, 512)
+    return Plan(
+        hidden=hidden,
+        layers=layers,
+        symmetries=symmetries,
+        walk_length=settings.walk_length or (start.depth if start else natural_walk_length(ball, features)),
+        batch=settings.batch or min(1 << int(math.log2(batch)), 1 << 15),
+        learning_rate=settings.learning_rate or (0.2 if start else 1) * min(7e-3, 3 / hidden),
+    )
+
+
+def natural_walk_length(ball: Ball, features: Features) -> int:
+    """As far as a walk still leaves a trace; beyond that its labels are noise.
+
+    That is until 2% of the joined pairs have never been parted, or most of the way to the distance that counting
+    gives a typical state, whichever is further.
+    """
+    layers = ball.layers
+    if len(layers) < 3 or layers[-1] <= layers[-2]:
+        return max(ball.depth + 2, 4)
+    typical_distance = math.log(group_order(ball.pieces.puzzle)) / math.log(max(layers[-1] / layers[-2], 1.1))
+    survival = math.log(0.02) / math.log(1 - np.clip(_parting_rate(ball.pieces, features), 1e-3, 0.9))
+    return round(max(survival, 0.8 * typical_distance, ball.depth + 2))
+
+
+def default_mixture(walk_length: int) -> Mixture:
+    """Long walks make Q noisy, and call for a long memory."""
+    return Mixture(round(max(1 - 8 / walk_length, 0.4), 2), round(min((17 / walk_length) ** 2, 2), 4), 1.0)
+
+
+def _hidden(log_order: float, seconds: float, rows: int) -> int:
+    """384 suits the 3×3×3 at five minutes. Integer inference works in steps of 64."""
+    wanted = 400 * (seconds / 300) ** 0.15 * (log_order / 45) ** 0.2
+    return int(np.clip(min(wanted, (1 << 23) / rows) // 64, 1, 16)) * 64
+
+
+def _parting_rate(pieces: Pieces, features: Features) -> float:
+    """The share of moves that part a joined pair or, where there are no pairs, displace a piece."""
+    displaced = pieces.step[:, pieces.home] != pieces.home
+    paired = features.a != features.b
+    changed = displaced[:, features.a[paired]] != displaced[:, features.b[paired]] if paired.any() else displaced
+    return float(changed.mean())

@@ -1,0 +1,89 @@
+"""What a recipe is: the data and the loss of one way to train. Each file in `recipes/` defines one, as `Recipe`."""
+
+import importlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pipelines.cayley.ball import Ball
+from pipelines.cayley.model import Model
+from pipelines.cayley.network import Heads, Network
+from pipelines.cayley.plan import Plan, default_mixture
+from pipelines.cayley.walks import Walker
+
+SAMPLES_AT_ONCE = 1 << 17
+
+
+@dataclass
+class Targets:
+    """What to learn of `states` [n, pieces]. A head without a target is left alone.
+
+    q, q_weights, policy: [n, moves]; each row of weights, and of the policy, sums to at most 1. value: [n].
+    """
+
+    states: Tensor
+    q: Tensor | None = None
+    q_weights: Tensor | None = None
+    policy: Tensor | None = None
+    value: Tensor | None = None
+
+
+@dataclass
+class BaseRecipe:
+    network: Network
+    walker: Walker
+    ball: Ball
+    plan: Plan
+    parent: Model | None
+    rng: np.random.Generator
+
+    scoring: ClassVar[str] = "q"
+    """Which heads the finished model searches with; see `Model.scoring`."""
+    parent_is: ClassVar[Literal["optional", "start", "teacher"]] = "optional"
+    """Training starts from the weights of the parent, unless that is a teacher."""
+
+    def batches(self) -> Iterable[Targets]:
+        """Some more batches. Called again and again, so they may depend on the network as it is now."""
+        raise NotImplementedError
+
+    def losses(self, heads: Heads, targets: Targets) -> dict[str, Tensor]:
+        """Terms whose sum is minimised."""
+        # Distances count a quarter as much as the policy, in units of an eighth of a walk.
+        weight, losses = 0.25 / self.network.q_unit**2, {}
+        if targets.policy is not None:
+            losses["policy"] = -(heads.logits.log_softmax(dim=1) * targets.policy).sum(dim=1).mean()
+        if targets.q is not None and targets.q_weights is not None:
+            losses["q"] = weight * ((heads.q - targets.q).square() * targets.q_weights).sum(dim=1).mean()
+        if targets.value is not None:
+            losses["value"] = weight * (0.2 if losses else 4) * (heads.value - targets.value).square().mean()
+        return losses
+
+    def model(self, **described: Any) -> Model:
+        """The network as it is now."""
+        sample = self.walker.batches(4096, 1, self.plan.walk_length)[0].states
+        mixture = default_mixture(self.plan.walk_length)
+        if self.scoring == "value":
+            mixture = mixture._replace(memory=0.0, q_weight=1.0, policy_weight=0.0)
+        return self.network.export(sample, scoring=self.scoring, mixture=mixture, **described)
+
+    @property
+    def batch_count(self) -> int:
+        """How many batches are worth making in one go."""
+        return max(SAMPLES_AT_ONCE // self.plan.batch, 1)
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """On the training device. Piece states become int16, as the walker's are."""
+        return torch.tensor(
+            array.astype(np.int16) if array.dtype.kind == "u" else array, device=self.walker.home.device
+        )
+
+    def piece_states(self, states: Tensor) -> np.ndarray:
+        return states.cpu().numpy().astype(self.ball.pieces.home.dtype)
+
+
+def recipe_class(name: str) -> type[BaseRecipe]:
+    return importlib.import_module(f"pipelines.cayley.recipes.{name}").Recipe

@@ -1,0 +1,73 @@
+"""Which weights are equal under a puzzle's symmetries.
+
+Hidden units come in orbits: unit (h, c) is channel c seen from symmetry h, and symmetry g sends it to (g·h, c).
+Rotating a state then only permutes the units and the moves, so each sample teaches every rotation.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from pipelines.cayley.features import components
+from pipelines.cayley.model import Features
+from pipelines.cayley.pieces import Pieces
+from pipelines.cayley.symmetries import Symmetries
+
+RowImages = Callable[[int], tuple[np.ndarray, np.ndarray]]
+"""For a symmetry, some rows of a matrix and the rows that it sends them to."""
+
+
+class Tying:
+    """Each method gives int [rows, symmetries]: the shared run of channels that fills each place of a matrix."""
+
+    def __init__(self, symmetries: Symmetries) -> None:
+        self.symmetries, self.order = symmetries, len(symmetries.moves)
+        index = {moves.tobytes(): g for g, moves in enumerate(symmetries.moves)}
+        self.product = np.array([[index[g[h].tobytes()] for h in symmetries.moves] for g in symmetries.moves])
+
+    def embedding(self, pieces: Pieces, features: Features) -> np.ndarray:
+        return self._tie(features.row_count, lambda g: _feature_images(pieces, features, self.symmetries.stickers[g]))
+
+    def layer(self, channels: int) -> np.ndarray:
+        units = np.arange(self.order * channels).reshape(self.order, channels)
+        return self._tie(units.size, lambda g: (units.ravel(), units[self.product[g]].ravel()))
+
+    def per_move(self) -> np.ndarray:
+        moves = self.symmetries.moves
+        return self._tie(moves.shape[1], lambda g: (moves[0], moves[g]))
+
+    @cached_property
+    def _generators(self) -> list[int]:
+        chosen: list[int] = []
+        cosets = np.arange(self.order)
+        for g in range(self.order):
+            if cosets[g] != cosets[0]:
+                chosen.append(g)
+                cosets = components(self.order, np.tile(np.arange(self.order), len(chosen)), self.product[chosen])
+        return chosen
+
+    def _tie(self, row_count: int, images: RowImages) -> np.ndarray:
+        places = np.arange(row_count * self.order).reshape(row_count, self.order)
+        sources, targets = [places[:0]], [places[:0]]
+        for g in self._generators:
+            rows, row_images = images(g)
+            sources.append(places[rows])
+            targets.append(places[row_images][:, self.product[g]])
+        return components(places.size, np.concatenate(sources), np.concatenate(targets)).reshape(places.shape)
+
+
+def _feature_images(pieces: Pieces, features: Features, symmetry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    source, table = pieces.under_symmetry(symmetry)
+    reading = {frozenset(pair): f for f, pair in enumerate(zip(features.a, features.b, strict=True))}
+    links = []
+    for image, (a, b) in enumerate(zip(features.a, features.b, strict=True)):
+        f = reading[frozenset((source[a], source[b]))]
+        x, y = np.flatnonzero(pieces.places[source[a]]), np.flatnonzero(pieces.places[source[b]])
+        if a != b:
+            x, y = (grid.ravel() for grid in np.meshgrid(x, y))
+        first, second = (x, y) if features.a[f] == source[a] else (y, x)
+        row = features.first[f, first] + features.second[f, second]
+        row_image = features.first[image, table[a, x]] + features.second[image, table[b, y]]
+        links.append(row.astype(np.int64) * features.row_count + row_image)
+    return np.divmod(np.unique(np.concatenate(links)), features.row_count)

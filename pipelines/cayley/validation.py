@@ -1,0 +1,56 @@
+"""Judging a model as it will be used: by a small beam on fresh scrambles. The loss picks the wrong checkpoint."""
+
+import dataclasses
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from pipelines.cayley.builtin import scrambled
+from pipelines.cayley.model import Model
+from pipelines.cayley.pieces import Pieces
+from pipelines.cayley.scorers import model_scorer
+from pipelines.cayley.settings import SearchSettings
+from pipelines.cayley.solver import Solver, Task
+
+SCRAMBLES = 256
+SEED = 2**40
+"""Beyond the range of --seed, so that no generated test set has these scrambles."""
+UNSOLVED_IN_WALKS = 6
+
+
+class Validator:
+    """The scrambles and the width depend only on the puzzle, so the scores of different runs can be compared."""
+
+    def __init__(self, pieces: Pieces, natural_walk_length: int, seconds: float) -> None:
+        """`seconds` is the time for one model. It decides how many of the scrambles are used."""
+        self.pieces, self.depth, self.seconds = pieces, natural_walk_length, seconds
+        self.width = 1 << int(np.clip(round(2 * math.log2(natural_walk_length) - 1), 6, 10))
+        self.states = scrambled(pieces.puzzle, SCRAMBLES, np.random.default_rng(SEED)).states
+
+    def solver(self, model: Model) -> Solver:
+        settings = SearchSettings()
+        return Solver(self.pieces.puzzle, model_scorer(model, self.pieces, settings), settings, self.depth)
+
+    def lengths(self, model: Model) -> list[int]:
+        """The path length of each of the first scrambles. One that stays unsolved counts as very long."""
+        longest = UNSOLVED_IN_WALKS * self.depth
+        tasks = (Task(id, state, self.width, longest) for id, state in self.states.items())
+        results = self.solver(model).solve_all(tasks, deadline=time.monotonic() + self.seconds)
+        found = {result.task.id: longest if result.moves is None else len(result.moves) for result in results}
+        finished = min(set(range(SCRAMBLES + 1)) - found.keys())
+        return [found[id] for id in range(finished)] or [longest]
+
+
+def clearly_shorter(lengths: list[int], other: list[int]) -> bool:
+    """Whether `lengths` beat `other` by two standard errors, on the scrambles that both have."""
+    gains = np.array([theirs - ours for ours, theirs in zip(lengths, other, strict=False)])
+    return len(gains) >= 4 and bool(gains.mean() > 2 * gains.std(ddof=1) / math.sqrt(len(gains)))
+
+
+def other_mixtures(model: Model) -> Iterator[Model]:
+    """The model with more, and with less, trust in its predicted distances."""
+    mixture = model.mixture
+    for factor in (3, 1 / 3) if model.scoring == "q" and mixture.policy_weight else ():
+        yield dataclasses.replace(model, mixture=mixture._replace(q_weight=round(mixture.q_weight * factor, 4)))
