@@ -2,18 +2,20 @@
 
 import dataclasses
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
 from commands.options import PuzzleArgument
-from commands.output import say
 from commands.running import Request, run_command
+from commands.searching import build_solver
 from pipelines.cayley.competition import select_ids
-from pipelines.cayley.polish.settings import PolishSettings
+from pipelines.cayley.polish.settings import NO_MODEL, SEARCHING_OPERATIONS, PolishSettings
 from pipelines.cayley.puzzle import Puzzle
+from pipelines.cayley.settings import SearchSettings
 from pipelines.errors import InputError, RefusedError
 from state.best_paths import Tally, best_paths
+from state.models import ModelSource, default_model, find_model, model_facts
 from state.puzzles import load_puzzle
 from state.solutions import OWN, SolutionWriter
 
@@ -39,24 +41,25 @@ def polish(request: Request[PolishSettings], puzzle: PuzzleArgument) -> None:
     paths = paths_to_polish(workspace, puzzle, competition, ids, own_only=settings.own_only)
     if not paths:
         raise RefusedError(f"no path is held for these states of {puzzle}; find some with `rl solve {puzzle}`")
-    resolver, facts = _resolver(request, puzzle, competition.puzzle)
-    polisher = Polisher(competition.puzzle, settings, resolver)
-    if not polisher.accounts:
-        raise InputError(f"{puzzle} has pieces that look alike, so inner segments cannot be re-solved; try tails")
+    models = _models(request, competition.puzzle)
 
     def tally(origin: str | None = OWN if settings.own_only else None) -> Tally:
         return Tally.of(best_paths(workspace, puzzle, origin).values())
 
     before, own_before = tally().total, tally(OWN).total
     spent = time.monotonic() - started + (request.resumed.seconds if request.resumed else 0)
-    with request.start("polish", puzzle, fingerprint=competition.puzzle.fingerprint, **facts) as run:
+    resolver = _resolver(request, competition.puzzle, models) if models else None
+    polisher = Polisher(competition.puzzle, settings, resolver)
+    if not polisher.accounts:
+        raise InputError(f"{puzzle} has pieces that look alike, so inner segments cannot be re-solved; try tails")
+    with request.start("polish", puzzle, fingerprint=competition.puzzle.fingerprint, **model_facts(models)) as run:
         writer = SolutionWriter(run, competition)
 
         def record(held: Held) -> None:
             writer.add(held.id, held.path, held.seconds, held.origin)
             held.seconds = 0
 
-        say("Preparing the tables; the first time for a puzzle takes a while.")
+        run.progress(0, settings.budget, "preparing tables")
         polisher.prepare()
         try:
             polish_all(polisher, paths, settings.budget - spent, record, run)
@@ -80,5 +83,24 @@ def _figures(account: "Account") -> dict[str, float]:
     return dataclasses.asdict(account) | rounded
 
 
-def _resolver(request: Request[PolishSettings], name: str, puzzle: Puzzle) -> tuple["Resolver | None", dict[str, Any]]:
-    return None, {}
+def _models(request: Request[PolishSettings], puzzle: Puzzle) -> list[ModelSource]:
+    """Those named, else the best at hand. Polishing never trains one."""
+    settings = request.settings
+    named = request.resumed.record.get("model", NO_MODEL) if request.resumed else settings.model
+    if named == NO_MODEL or not set(SEARCHING_OPERATIONS) & set(settings.ops):
+        return []
+    if named:
+        return [find_model(request.workspace, part.strip(), puzzle) for part in named.split(",")]
+    return [source] if (source := default_model(request.workspace, puzzle)) else []
+
+
+def _resolver(request: Request[PolishSettings], puzzle: Puzzle, models: list[ModelSource]) -> "Resolver":
+    from pipelines.cayley.polish.resolving import beam_resolver
+    from pipelines.cayley.solver import check_width
+
+    settings = request.settings
+    check_width(puzzle, settings.width)
+    search = SearchSettings(ball=settings.ball, threads=settings.threads)
+    solver = build_solver(Request(request.workspace, search, request.command), puzzle, models)
+    solver.warm_up()
+    return beam_resolver(solver, settings.width)

@@ -15,6 +15,16 @@ PUZZLE = neighbour_swaps(6)
 DETOUR = [0, 1, 2, 0, 1, 0, 2, 1]
 PATHS = {0: DETOUR, 1: [4, 3, *DETOUR, 3, 4], 2: [3]}
 """The first two can lose four moves each."""
+CONSTANT_MODEL = """
+import torch
+
+class Constant(torch.nn.Module):
+    def forward(self, states):
+        return torch.zeros(len(states))
+
+def heuristic(puzzle):
+    return Constant()
+"""
 
 
 def add(rl, folder, puzzle, paths):
@@ -64,6 +74,17 @@ def test_polishes_with_no_model_and_reports_each_operation(rl, swaps, tmp_path):
 def test_options_limit_the_work(rl, swaps, tmp_path, options, after):
     hold(rl, tmp_path, PATHS)
     assert rl("polish", "swaps", *options, "--json")["after"] == after
+
+
+def test_a_model_re_solves_tails_as_well_as_its_width_allows(rl, swaps, tmp_path):
+    hold(rl, tmp_path, PATHS)
+    file = tmp_path / "constant.py"
+    file.write_text(CONSTANT_MODEL)
+    options = ("polish", "swaps", "--ops", "tails", "--ball", 1, "--model", file, "--json")
+    assert rl(*options, "--width", 1)["after"] > 13
+    result = rl(*options, "--width", 720)
+    assert (result["after"], find_run(swaps, result["run"]).record["model"]) == (13, str(file))
+    assert "no such model file" in rl("polish", "swaps", "--model", "missing.safetensors", code=2).stderr
 
 
 def test_each_origin_is_polished_and_kept(rl, swaps, tmp_path):

@@ -7,6 +7,9 @@ from pipelines.errors import InputError
 from pipelines.settings import Settings, count, duration, setting
 
 OPERATION_NAMES = ("cancel", "windows", "shortcuts", "classical", "tails", "segments", "anneal")
+SEARCHING_OPERATIONS = ("tails", "segments", "anneal")
+"""Those that use a model, if there is one."""
+NO_MODEL = "none"
 
 
 def names(text: str) -> tuple[str, ...]:
@@ -20,7 +23,7 @@ class PolishSettings(Settings):
     ids: str | None = setting(None, "The states to polish, such as 0-99,150 or @FILE. By default all.")
     own_only: bool = setting(False, "Leave community paths alone.")
     model: str | None = setting(
-        None, "A run or a file that re-solves tails and segments, or `none`. By default the best at hand, if any."
+        None, "What re-solves tails and segments: a run, a file, `shipped` or `none`. By default the best at hand."
     )
     width: int = setting(2**12, "Beam width of the model's searches.", low=1, parse=count)
     ball: int = setting(

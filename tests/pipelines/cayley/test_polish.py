@@ -12,6 +12,7 @@ from pipelines.cayley.polish.resolving import beam_resolver
 from pipelines.cayley.polish.schedule import Held, polish_all
 from pipelines.cayley.polish.settings import OPERATION_NAMES, PolishSettings
 from pipelines.cayley.polish.toolkit import Attempt
+from pipelines.cayley.scorers import BlindScorer
 from pipelines.cayley.settings import SearchSettings
 from pipelines.cayley.solver import Solver
 from tests.pipelines.cayley.families import (
@@ -41,18 +42,10 @@ def polished(puzzle, name, path, *, others=(), tries=1, resolver=None, **options
     return shorter
 
 
-class Indifferent:
-    """With this scorer a wide beam is a breadth-first search."""
-
-    memory = 0.0
-
-    def costs(self, states, out):
-        out[:] = 0
-
-
 @pytest.fixture(scope="module")
 def beam():
-    return beam_resolver(Solver(SWAPS, Indifferent(), SearchSettings(ball=1)), width=720)
+    """As wide as the group, so that it is a breadth-first search."""
+    return beam_resolver(Solver(SWAPS, BlindScorer(), SearchSettings(ball=1)), width=720)
 
 
 def test_the_settings_name_every_operation():
