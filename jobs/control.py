@@ -95,11 +95,12 @@ def collect(workspace: Workspace, job: Job) -> tuple[Job, list[str]]:
 
 def fetch_logs(workspace: Workspace, job: Job) -> list[tuple[int, Path]]:
     """Each machine's log so far, with its shard's index."""
-    providers, logs = Providers(workspace), []
-    for index, shard in enumerate(job.shards):
-        if shard.current:
-            results.fetch_log(providers.of(Target(**shard.current.target)), job, shard.current)
-        logs += [(index, results.log_file(job, attempt)) for attempt in shard.attempts]
+    logs = []
+    with _holding(providers := Providers(workspace), job) as drivers:
+        for driver in drivers:
+            if attempt := driver.shard.current:
+                results.fetch_log(providers.of(Target(**attempt.target)), job, attempt)
+            logs += [(driver.index, results.log_file(job, attempt)) for attempt in driver.shard.attempts]
     return [(index, path) for index, path in logs if path.exists()]
 
 

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -146,24 +147,25 @@ class Events:
 
     def __init__(self) -> None:
         self._last: dict[int, object] = {}
-        self._told: set[tuple[str, str]] = set()
+        self._told: set[tuple[float, str]] = set()
 
     def since_last(self, job: Job) -> Iterator[str]:
         for index, shard in enumerate(job.shards):
-            prefix = time.strftime("%H:%M:%S ") + f"shard {index + 1}: " * (len(job.shards) > 1)
-            yield from (prefix + line for line in self._of_shard(index, shard))
+            name = f"shard {index + 1}: " if len(job.shards) > 1 else ""
+            events = [event for event in _machine_events(shard) if event not in self._told]
+            self._told.update(events)
+            fraction, doing = fraction_done(shard), activity(shard)
+            now = shard.state, shard.stalled or doing, int(fraction * STEPS_OF_PROGRESS)
+            if now != self._last.get(index):
+                self._last[index] = now
+                parts = [shard.state, f"{fraction:.0%}" if 0 < fraction < 1 else "", doing]
+                events.append((time.time(), ", ".join(filter(None, parts))))
+            yield from (f"{datetime.fromtimestamp(moment):%H:%M:%S} {name}{text}" for moment, text in events)
 
-    def _of_shard(self, index: int, shard: Shard) -> Iterator[str]:
-        for attempt in shard.attempts:
-            happened = [f"machine {attempt.name} in {attempt.place}"] * (
-                attempt.target["provider"] != "local" and bool(attempt.place)
-            )
-            if attempt.ended and attempt is not shard.attempts[-1]:
-                happened.append(f"{attempt.outcome}; going on from its checkpoint")
-            yield from (line for line in happened if (attempt.name, line) not in self._told)
-            self._told.update((attempt.name, line) for line in happened)
-        fraction, doing = fraction_done(shard), activity(shard)
-        now = shard.state, shard.stalled or doing, int(fraction * STEPS_OF_PROGRESS)
-        if now != self._last.get(index):
-            self._last[index] = now
-            yield ", ".join(filter(None, [shard.state, f"{fraction:.0%}" * (0 < fraction < 1), doing]))
+
+def _machine_events(shard: Shard) -> Iterator[tuple[float, str]]:
+    for attempt in shard.attempts:
+        if attempt.place and attempt.target["provider"] != "local":
+            yield attempt.requested, f"machine {attempt.name} in {attempt.place}"
+        if attempt.ended and attempt is not shard.attempts[-1]:
+            yield attempt.ended, f"{attempt.outcome}; going on from its checkpoint"

@@ -135,10 +135,14 @@ def _invalid_lines(workspace: Workspace, run: Path) -> dict[bytes, str]:
     """The lines of a run's solutions that do not replay, and why."""
     if not (lines := complete_lines(run / SOLUTIONS_FILE)):
         return {}
-    verifier, invalid = Verifier(load_puzzle(workspace, Run.read(run).problem)), {}
-    for line in lines[1:]:
-        text = b"\n".join([lines[0], line, b""]).decode(errors="replace")
+    verifier = Verifier(load_puzzle(workspace, Run.read(run).problem))
+
+    def first_fault(rows: list[bytes]) -> str | None:
+        text = b"\n".join([lines[0], *rows, b""]).decode(errors="replace")
         for solution in read_lines(TextFile(f"{run.name}/{SOLUTIONS_FILE}", text), run.name):
             if solution.path is not None and (cause := verifier.why_invalid(solution.id, solution.path)):
-                invalid[line] = f"run {run.name} has a path that does not replay: id {solution.id}: {cause}"
-    return invalid
+                return f"run {run.name} has a path that does not replay: id {solution.id}: {cause}"
+        return None
+
+    suspects = lines[1:] if first_fault(lines[1:]) else []
+    return {line: fault for line in suspects if (fault := first_fault([line]))}

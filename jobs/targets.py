@@ -13,7 +13,7 @@ from state.documents import read_mapping
 from state.workspace import SETTINGS_FILE
 
 SPOT = "-spot"
-PRIOR_SPEED_OF_A_CORE = 300_000
+PRIOR_SPEED_OF_A_CORE = 1_000_000
 
 
 class Target(Section):

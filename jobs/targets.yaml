@@ -16,7 +16,7 @@ gcp-cpu: &gcp
   price: 0.78
   spot_price: 0.25
   memory_gb: 64
-  speed: 2_000_000
+  speed: 8_000_000
 
 gcp-l4: &gcp-gpu
   <<: *gcp
@@ -28,7 +28,7 @@ gcp-l4: &gcp-gpu
   price: 0.85
   spot_price: 0.50
   memory_gb: 24
-  speed: 5_000_000
+  speed: 20_000_000
 
 gcp-a100:
   <<: *gcp-gpu
@@ -38,7 +38,7 @@ gcp-a100:
   price: 3.67
   spot_price: 2.20
   memory_gb: 40
-  speed: 15_000_000
+  speed: 50_000_000
 
 # A single H100 is not sold on demand.
 gcp-h100: &gcp-h100
@@ -50,7 +50,7 @@ gcp-h100: &gcp-h100
   price: 6.60
   spot_price: 6.60
   memory_gb: 80
-  speed: 30_000_000
+  speed: 100_000_000
 
 gcp-h100x8:
   <<: *gcp-h100
@@ -59,7 +59,7 @@ gcp-h100x8:
   price: 88.49
   spot_price: 53.00
   memory_gb: 640
-  speed: 180_000_000
+  speed: 600_000_000
 
 # A v6e-8 through Compute Engine, which can give it a deadline; the Cloud TPU API cannot. Its image has Python 3.10.
 gcp-tpu:
@@ -79,7 +79,7 @@ gcp-tpu:
   price: 21.60
   spot_price: 11.00
   memory_gb: 256
-  speed: 20_000_000
+  speed: 50_000_000
 
 # Kaggle ends a kernel after 12 hours, or 9 on a TPU.
 kaggle-cpu: &kaggle
@@ -88,7 +88,7 @@ kaggle-cpu: &kaggle
   at_once: 5
   report_every: 1m
   memory_gb: 30
-  speed: 400_000
+  speed: 1_000_000
 
 kaggle-gpu:
   <<: *kaggle
@@ -97,7 +97,7 @@ kaggle-gpu:
   check: nvidia-smi -L
   weekly: 30h
   at_once: 2
-  speed: 4_000_000
+  speed: 12_000_000
 
 kaggle-tpu:
   <<: *kaggle
@@ -109,4 +109,4 @@ kaggle-tpu:
   at_once: 1
   extras: [tpu]
   memory_gb: 128
-  speed: 8_000_000
+  speed: 20_000_000

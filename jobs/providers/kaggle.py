@@ -25,12 +25,14 @@ from jobs.providers.provider import MARGIN_SECONDS, Machine, NoRoomError, Provid
 from jobs.targets import Target
 from jobs.worker.on_kaggle import PRINTED, replay
 from jobs.worker.order import LAST_WORDS, REPORT_FILE, Order
+from pipelines.cayley.model import MODEL_FILE
 from pipelines.errors import RefusedError
 from state.job_records import MACHINE_NAME, Attempt
 from state.workspace import Workspace
 
 DATASET_SECONDS = 600
 APPEAR_SECONDS = 60
+FRESH_SECONDS = 300
 LOG_SILENCE_SECONDS, LOG_SECONDS = 1.5, 20
 LIVE = {"QUEUED": "coming", "NEW_SCRIPT": "coming", "RUNNING": "up", "CANCEL_REQUESTED": "up"}
 
@@ -129,18 +131,25 @@ class Kernels(Provider):
         if (machine := LIVE.get(status.status.name)) == "coming":
             return Sighting("coming", place=owner)
         if machine == "up":
-            report = self._read_log(attempt.name, owner)
-            if report.get("state") in LAST_WORDS:
-                report |= {"state": "running"}  # Kaggle is saving the output, and stopping it now would lose that
-            files = report.get("files") or {}
-            unsaved = [name for name in files if not name.startswith("runs/") or "/model" in name]
-            reachable = {name: digest for name, digest in files.items() if PRINTED.fullmatch(name)}
-            return Sighting("up", report and report | {"files": reachable, "lists_all": False}, owner, unsaved=unsaved)
+            return self._running(attempt.name, owner)
         report = self._read_output(attempt.name, owner) or self._read_log(attempt.name, owner)
         reason = status.failure_message or status.status.name
         return Sighting(
             "gone", report, owner, "out of time" if "duration" in reason else f"Kaggle ended the kernel: {reason}"
         )
+
+    def _running(self, name: str, owner: str) -> Sighting:
+        """Until a kernel ends, all that can be had of it is what it has printed."""
+        report = self._read_log(name, owner)
+        files = report.get("files") or {}
+        unsaved = [file for file in files if not file.startswith("runs/") or file.endswith(f"/{MODEL_FILE}")]
+        if time.time() - report.get("heartbeat", 0) > FRESH_SECONDS:
+            unsaved.append("whatever its log does not yet show")
+        if report:
+            report |= {"files": {file: files[file] for file in filter(PRINTED.fullmatch, files)}, "lists_all": False}
+        if report.get("state") in LAST_WORDS:
+            report["state"] = "running"  # Kaggle is saving the output, and stopping it now would lose that
+        return Sighting("up", report, owner, unsaved=unsaved)
 
     def _read_output(self, name: str, owner: str) -> dict[str, Any]:
         listed = pages(self.kaggle.kernels.list_kernel_session_output, user_name=owner, kernel_slug=name)

@@ -15,6 +15,8 @@ from .order import EMPTY, digest_of
 from .place import Place
 
 Stamp = tuple[int, int]
+VIEWS = ("HANDOFF.md", "EXPERIMENTS.md")
+"""Each run rewrites these, and they are made anew at home."""
 
 
 def _stamp(path: Path) -> Stamp:
@@ -85,7 +87,9 @@ class Publisher:
     def _send_results(self) -> dict[str, str]:
         root = self.place.workspace
         stamps = _scan(root)
-        changed = {path for path, stamp in stamps.items() if self.inputs.get(path) != stamp}
+        changed = {path for path, stamp in stamps.items() if self.inputs.get(path) != stamp} - {
+            root / name for name in VIEWS
+        }
         runs = {path.parent for path in changed if path.parent.parent == root / "runs"}
         changed |= {path for path in stamps if runs.intersection(path.parents)}
         files = {}

@@ -36,10 +36,10 @@ def test_a_chain_runs_the_bundled_code_on_the_best_paths_held(lab, gcp, tmp_path
     assert f"machine rl-{lab.job.id}" in watched and " is done" in watched
     assert lab.paths == SHORTEST and "1 of the best paths are community paths" in lab.log()
     assert (lab.job.folder / "files" / "best.csv").read_text().endswith("1,X\n2,L\n3,L.L\n")
-    assert (lab.job.folder / "files" / "answer.txt").read_text() == "42"
+    assert sorted(path.name for path in (lab.job.folder / "files").iterdir()) == ["answer.txt", "best.csv", "runs"]
     made = list_runs(lab.workspace)[-1]
     assert lab.job.runs == [made.id] and made.record["job"] == lab.job.id and "+bundle." in made.record["code"]
-    assert 0 < lab.job.cost < 0.05
+    assert 0 < made.status["cost"] < lab.job.cost < 0.05
 
 
 def test_paths_stream_off_a_running_machine_and_collecting_twice_changes_nothing(lab):
@@ -105,6 +105,8 @@ def test_cancel_confirms_the_end_and_resume_goes_on_elsewhere(lab, gcp, kaggle):
     lab.launch_to_gate("gcp-cpu")
     assert lab.jobs("cancel")["state"] == "cancelled" and not gcp.vms and lab.paths == THREE_PATHS
     lab.rl("jobs", "watch", code=1)
+    lab.configure(limits={"cost": 1})
+    assert "limits.cost" in lab.rl("jobs", "resume", "--time-limit", "2h", code=1).stderr
     lab.jobs("resume", "--no-watcher", "--target", "kaggle-cpu")
     lab.finish()
     assert lab.paths == SHORTEST and len(list_runs(lab.workspace)) == 1 and len(kaggle.pushed) == 1
@@ -224,6 +226,12 @@ def test_a_failed_step_ends_the_chain_and_keeps_what_came_before(lab):
     lab.launch("gcp-cpu", "hello.py && python -c 'raise SystemExit(\"no luck\")' && search.py")
     assert lab.finish(state="failed")["note"] == "step 2 ended with exit code 1: no luck"
     assert (lab.job.folder / "files" / "answer.txt").exists() and not lab.paths
+
+
+def test_a_run_that_leaves_states_unsolved_does_not_end_the_chain(lab):
+    write_paths(lab.root / "some.csv", THREE_PATHS)
+    lab.launch("gcp-cpu", "merge toy some.csv --out best.csv && hello.py")
+    assert "step 1 finished with exit code 1" in lab.finish()["note"] and "hello" in lab.log().splitlines()
 
 
 def test_a_damaged_bundle_is_never_run(lab, gcp):

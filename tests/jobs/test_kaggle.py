@@ -131,3 +131,12 @@ def test_status_finds_a_kernel_that_no_job_owns(lab, kaggle):
     lab.jobs("cancel", stray["name"])
     assert len(kaggle.live) == 1
     lab.jobs("cancel", kept["job"])
+
+
+def test_cancel_does_not_assume_that_a_silent_kernel_has_nothing_to_lose(lab, kaggle):
+    kaggle.starts = False
+    lab.launch("kaggle-cpu", "hello.py")
+    kaggle.pushed[0].ending = "RUNNING", ""
+    assert "does not yet show" in lab.rl("jobs", "cancel", code=1).stderr
+    kaggle.pushed[0].ending = "INVENTED_LATER", ""
+    assert "new to kagglesdk" in lab.jobs("status", lab.job.id)["note"]

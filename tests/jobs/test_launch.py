@@ -42,7 +42,7 @@ def test_the_estimate_is_a_labelled_prior_until_the_workspace_has_measured(lab):
 
 
 def test_a_two_day_job_is_refused_here_and_a_better_target_named(lab):
-    lab.configure(targets={"local": {"speed": 500_000}})
+    lab.configure(targets={"local": {"speed": 2_000_000}})
     measure(lab, states_a_second=4000 / (48 * 3600))
     message = lab.refusal("local", *SOLVE)
     assert "48.0 h here" in message and "limits.local_time" in message and "--target kaggle-tpu" in message
@@ -67,10 +67,10 @@ def test_a_job_of_unknown_length_is_stopped_before_it_passes_the_cost_limit(lab)
 
 
 def test_auto_picks_the_cheapest_usable_target_that_meets_the_deadline(lab, monkeypatch):
-    lab.configure(targets={"local": {"speed": 500_000}}, gcp={"project": "some-project"})
+    lab.configure(targets={"local": {"speed": 2_000_000}}, gcp={"project": "some-project"})
     measure(lab, states_a_second=4000 / (3 * 3600))
     monkeypatch.setenv("RL_GCP_ENDPOINT", "http://127.0.0.1:9")
-    picks = [lab.plan("auto", *SOLVE, options=["--deadline", time])["target"] for time in ("4h", "1h", "12m")]
+    picks = [lab.plan("auto", *SOLVE, options=["--deadline", time])["target"] for time in ("4h", "1h", "13m")]
     assert picks == ["local", "gcp-l4-spot", "gcp-a100-spot"]
 
 

@@ -127,6 +127,7 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = 2**22  # a reply leaves in one piece, however busy the machine
 
     def answer(self):
         service, length = self.server.service, int(self.headers.get("Content-Length", 0))
@@ -146,6 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         with suppress(ConnectionError):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(reply.body), reply.body) if reply.stays_open else reply.body)
+            self.wfile.flush()
             if reply.stays_open:
                 self.rfile.read(1)
 
