@@ -27,11 +27,11 @@ LOCAL_ROWS = {
     "three-100": ("no-three-in-line", 100, 188, "90s"),
     "three-119": ("no-three-in-line", 119, 220, "60s"),
     "four-100": ("no-four-in-line", 100, 300, "10s"),
-    "complete-96": ("min-complete", 96, 84, "60s"),
+    "complete-96": ("min-complete", 96, 80, "55s"),
     "dominating-96": ("min-dominating", 96, 60, "15s"),
     "isosceles-90": ("no-isosceles", 90, 148, "20s"),
-    "isosceles-100": ("no-isosceles", 100, 164, "60s"),
-    "circle-39": ("no-four-on-circle", 39, 74, "60s"),
+    "isosceles-100": ("no-isosceles", 100, 164, "55s"),
+    "circle-39": ("no-four-on-circle", 39, 74, "55s"),
 }
 """Problem, n, target and budget."""
 THREADS = 2
@@ -56,9 +56,10 @@ def tree_row(workspace: Workspace, n: int, seeds: int, paper_seconds: float) -> 
     with ThreadPoolExecutor(THREADS) as pool:
         results, runs = zip(*pool.map(play, range(seeds)), strict=True)
     sizes, seconds = [result["size"] for result in results], statistics.fmean(run.seconds for run in runs)
+    wall = statistics.fmean(result["wall"] for result in results)
     return (
         f"mean {statistics.fmean(sizes):.1f} of {sizes}; {seconds:.1f} s a run, "
-        f"{paper_seconds / seconds:.0f}× the paper; {statistics.fmean(result['wall'] for result in results):.1f} s a command"
+        f"{paper_seconds / seconds:.0f}× the paper; {wall:.1f} s a command"
     )
 
 

@@ -43,6 +43,7 @@ def draw_ablation(path: Path, title: str, rows: Sequence[dict[str, Any]]) -> Non
     labels = [row["variant"] if row["variant"] == "baseline" else f"+ {row['variant']}" for row in rows]
     times.bar_label(times.bar(labels, [row["seconds"] for row in rows], color=TEAL, alpha=0.4), fmt="%.2f", color=TEAL)
     times.set(title=title, ylabel="Seconds a game (bars)", ylim=(0, 1.6 * max(row["seconds"] for row in rows) or 1))
+    times.tick_params(axis="x", labelsize=8)
     sizes = times.twinx()
     errors = [row["standard_error"] or 0 for row in rows]
     sizes.errorbar(labels, [row["size"] for row in rows], errors, color=PURPLE, marker="o", linewidth=2, capsize=3)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pipelines.errors import RefusedError
+from pipelines.grid import problems
 from pipelines.grid.ablation import ablate, tabulate
 from pipelines.grid.configuration import Configuration
 from pipelines.grid.problem import load_problem, problem_names
@@ -165,3 +166,12 @@ def test_the_kept_configurations_are_valid():
     files = list((ROOT / "docs" / "grid").glob("*.json"))
     assert files
     assert not any(Configuration.read(file).fault() for file in files)
+
+
+def test_the_seventh_problem_of_the_docs_needs_nothing_else(tmp_path, monkeypatch):
+    page = (ROOT / "docs" / "grid.md").read_text(encoding="utf-8")
+    (tmp_path / "no_midpoint.py").write_text(page.split("`no_midpoint.py`:\n\n```python")[1].split("```")[0])
+    monkeypatch.setattr(problems, "__path__", [*problems.__path__, str(tmp_path)])
+    # The square of {0, 1, 3, 4} has no midpoint.
+    assert local("no-midpoint", 5, target=16).configuration.size == 16
+    assert tree("no-midpoint", 5, symmetry="D4").size == 16
