@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,6 +35,10 @@ def timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     return function(*arguments), time.perf_counter() - started
 
 
+def timed_each(function: Callable[[np.ndarray], T], states: Iterable[np.ndarray]) -> tuple[list[T], float]:
+    return timed(lambda: [function(state) for state in states])
+
+
 def rl(workspace: Path, *arguments: Any) -> Any:
     command = [sys.executable, "-m", "commands", *map(str, arguments), "--json"]
     environment = os.environ | {"RL_WORKSPACE": str(workspace)}
@@ -50,8 +54,8 @@ def groups(data: Path, workspace: Path) -> None:
         symmetries, symmetry_seconds = timed(find_symmetries, puzzle)
         order, seconds = timed(group_order, puzzle)
         peer_order, peer_seconds = timed(PermutationGroup([Permutation(move) for move in puzzle.moves.tolist()]).order)
-        causes, check_seconds = timed(set, map(partial(why_unreachable, puzzle), competition.states.values()))
-        assert order == peer_order and causes == {None}
+        causes, check_seconds = timed_each(partial(why_unreachable, puzzle), competition.states.values())
+        assert order == peer_order and not any(causes)
         print(
             f"{name}: {symmetries.count} symmetries in {symmetry_seconds:.3f} s; order in {seconds:.3f} s,"
             f" {peer_seconds / seconds:.0f} times faster than SymPy; all states checked in {check_seconds:.2f} s"
@@ -67,7 +71,7 @@ def classical(data: Path, workspace: Path) -> None:
         solver, seconds = timed(ClassicalSolver, puzzle)
         print(f"{name}: table in {seconds:.1f} s", end="")
         for width in (1, DEFAULT_WIDTH, 8 * DEFAULT_WIDTH):
-            paths, seconds = timed(list, map(partial(solver.solve, width=width), states))
+            paths, seconds = timed_each(partial(solver.solve, width=width), states)
             assert all(np.array_equal(end, puzzle.goal) for end in map(puzzle.apply, states, paths))
             print(f"; width {width}: {np.mean([*map(len, paths)]):.1f} in {1000 * seconds / len(paths):.0f} ms", end="")
         print()
