@@ -17,7 +17,7 @@ from commands import compare as comparing
 from commands.main import COMMANDS, load_command
 from commands.options import JsonOption, WorkspaceOption
 from commands.output import emit, say
-from commands.running import admitted
+from commands.running import admitted, without_options
 from commands.tables import columns
 from pipelines.errors import InputError, RefusedError
 from state import wording
@@ -70,7 +70,7 @@ def ablate(
     groups: list[list[Run]] = [[] for _ in variants]
     # Seed by seed, so that a machine that slows down slows all variants alike.
     for done, (seed, place) in enumerate(itertools.product(range(seeds), range(len(variants)))):
-        words = [*baseline, *variants[place], *(["--seed", str(first_seed + seed)] if seed else [])]
+        words = _with(baseline, [*variants[place], *(["--seed", str(first_seed + seed)] if seed else [])])
         say(f"Sweep {sweep.name}, run {done + 1} of {planned}: {shlex.join(words)}")
         groups[place].append(sweep.run(words, is_baseline=place == 0))
 
@@ -151,6 +151,12 @@ class Sweep:
         """The last one: a solve may train a model first."""
         own = [run for run in list_runs(self.workspace) if run.record.get("sweep") == self.name]
         return next((run for run in reversed(own) if run.record.get("step") == step), None)
+
+
+def _with(command: list[str], options: list[str]) -> list[str]:
+    """Where the command has one of these options with another value, that one gives way."""
+    valued = [flag for flag, after in itertools.pairwise(options) if flag[:2] == "--" and after[:2] != "--"]
+    return [*without_options(command, dict.fromkeys(valued, 1)), *options]
 
 
 def _new_name(context: typer.Context) -> str:

@@ -96,7 +96,9 @@ def list_ideas(
 
 @app.command("next")
 def next_ideas(
-    study: Annotated[str | None, typer.Option(help="By default, every study that has runs here.")] = None,
+    study: Annotated[
+        str | None, typer.Option(help="puzzles, grid, cycles or parity; by default that of the latest run.")
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help=f"Not just the first {SHOWN}.")] = False,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,

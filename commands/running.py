@@ -29,7 +29,7 @@ from state.workspace import Workspace
 
 S = TypeVar("S", bound=Settings)
 NOT_RECORDED = {"--workspace": 1, "--config": 1, "--resume": 1, "--json": 0}
-"""Options that would tie a recorded command to one machine or one sitting, and how many values each takes."""
+"""Options that would tie a recorded command to one machine or one sitting."""
 OUTPUT_OPTIONS = ("out", "svg")
 
 
@@ -87,7 +87,8 @@ def run_command(function: Callable[..., None]) -> Callable[..., None]:
         sources = {name: getattr(context.get_parameter_source(name), "name", "") for name in names}
         settings = settings_class(**{name: values[name] for name in names})
         configured = {name: values[name] for name in names if sources[name] == "DEFAULT_MAP"}
-        typed = _repeatable(context.meta["command"]) + _as_options(configured, context.default_map or {})
+        typed = without_options(context.meta["command"], NOT_RECORDED)
+        typed += _as_options(configured, context.default_map or {})
         resumed = find_run(workspace, values["resume"]) if values["resume"] else _unfinished_in_job(workspace, typed)
         if resumed:
             settings = _recorded_settings(resumed, settings, [name for name in names if sources[name] != "DEFAULT"])
@@ -119,12 +120,13 @@ def admitted(workspace: Workspace, idea: str | None) -> str | None:
     return admit_idea(workspace, idea)
 
 
-def _repeatable(typed: list[str]) -> list[str]:
+def without_options(typed: list[str], options: Mapping[str, int]) -> list[str]:
+    """`options` says how many values each takes, 0 or 1."""
     kept, words = list[str](), iter(typed)
     for word in words:
-        if NOT_RECORDED.get(word):
+        if options.get(word):
             next(words, None)
-        elif word.partition("=")[0] not in NOT_RECORDED:
+        elif word.partition("=")[0] not in options:
             kept.append(word)
     return kept
 

@@ -22,12 +22,15 @@ def source_digest() -> str:
     return digest.hexdigest()[:8]
 
 
-def output_digest(folder: Path) -> str | None:
-    """Of a run's tables, or else of its logged lines, apart from their order and their timings."""
-    files = list(folder.glob("*.csv")) or list(folder.glob("*.jsonl"))
-    untimed = ({key: row[key] for key in row if "second" not in str(key)} for path in files for row in _rows(path))
-    rows = sorted(map(repr, filter(None, untimed)))
-    return hashlib.sha256("\n".join(rows).encode()).hexdigest()[:16] if rows else None
+def output_digest(folder: Path, figures: dict[str, Any]) -> str | None:
+    """Of a run's tables, or else of its logged lines and its figures, apart from their order and their timings."""
+    tables = list(folder.glob("*.csv"))
+    rows = [row for path in tables or folder.glob("*.jsonl") for row in _rows(path)]
+    if not rows:
+        return None
+    rows += [] if tables else [figures]
+    untimed = sorted(repr({key: row[key] for key in row if "second" not in str(key)}) for row in rows)
+    return hashlib.sha256("\n".join(untimed).encode()).hexdigest()[:16]
 
 
 def _rows(path: Path) -> Iterator[dict[str, Any]]:

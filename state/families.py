@@ -2,7 +2,7 @@
 
 import secrets
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -107,10 +107,10 @@ def reopen(workspace: Workspace, family: str, reason: str) -> None:
     write_document(workspace.root / REOPENINGS / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.yaml", decision)
 
 
-def rank_ideas(ideas: Iterable[Idea], families: dict[str, Family], studies: Sequence[str] = ()) -> list[Idea]:
+def rank_ideas(ideas: Iterable[Idea], families: dict[str, Family]) -> list[Idea]:
     """Open ideas: of families that have paid, by gain per hour; then of untried ones; then of those that have not.
 
-    Expected gain breaks ties. With `studies`, ideas for other studies are left out.
+    Expected gain breaks ties.
     """
 
     def promise(idea: Idea) -> tuple[float, int, int, float]:
@@ -118,10 +118,7 @@ def rank_ideas(ideas: Iterable[Idea], families: dict[str, Family], studies: Sequ
         tests = sum(comparison.idea == idea.name for comparison in family.comparisons)
         return -family.gain_per_hour, len(family.strikes), tests, -idea.expected_percent
 
-    relevant = [idea for idea in ideas if not studies or idea.study in ("", *studies)]
-    return sorted(
-        (idea for idea in relevant if idea.status == "open" and not closed_family(idea, families)), key=promise
-    )
+    return sorted((idea for idea in ideas if idea.status == "open" and not closed_family(idea, families)), key=promise)
 
 
 def _strikes(family: Family) -> list[Comparison]:

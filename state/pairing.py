@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from pipelines.errors import InputError
@@ -64,6 +64,10 @@ def compare(first: Sequence[Run], second: Sequence[Run], runs: Mapping[str, Run]
     sides = _side(first, before, shared, both), _side(second, after, shared, both)
     bounded = estimate if estimate and math.isfinite(estimate.detectable) else None
     unit = "states" if by_state else "seeds"
+    # Across seeds the median, because a process's first run also pays for compiling.
+    times = [[side[key].seconds for key in shared] for side in (before, after)]
+    typical = [fmean(side) if by_state else median(side) for side in times]
+    time_notes = [] if "seconds" in metric else _unequal_time(*typical)
     return Comparison(
         problem=second[0].problem,
         verdict=verdict,
@@ -80,7 +84,7 @@ def compare(first: Sequence[Run], second: Sequence[Run], runs: Mapping[str, Run]
         second=sides[1],
         changes=differing,
         scope={name: value for name in SCOPE if (value := second[0].record["settings"].get(name))},
-        notes=_notes([*first, *second], sides, len(shared), unit, differing, identical),
+        notes=_notes([*first, *second], sides, len(shared), unit, differing, identical) + time_notes,
     )
 
 
@@ -126,7 +130,7 @@ def _figures(first: Sequence[Run], second: Sequence[Run], metric: str) -> tuple[
     def results(side: Sequence[Run]) -> dict[Any, Result]:
         ordered = sorted(side, key=lambda run: (seed(run) not in common, seed(run)))
         figures = [({"seconds": run.seconds} | run.summary).get(metric) for run in ordered]
-        return {n: Result(number(figures[n]), run.seconds) for n, run in enumerate(ordered)}
+        return {n: Result(number(figures[n]), _working_seconds(run)) for n, run in enumerate(ordered)}
 
     for side in (first, second):
         if metric != "seconds" and not any(metric in run.summary for run in side):
@@ -134,6 +138,11 @@ def _figures(first: Sequence[Run], second: Sequence[Run], metric: str) -> tuple[
             raise InputError(f"run {side[0].id} has no {metric}; with --metric, choose from {', '.join(choices)}")
     common = set(map(seed, first)) & set(map(seed, second))
     return results(first), results(second)
+
+
+def _working_seconds(run: Run) -> float:
+    """Without loading and compiling, where the run tells them apart."""
+    return number(run.summary.get("search_seconds")) or run.seconds
 
 
 def _side(runs: Sequence[Run], results: dict[Any, Result], shared: list[Any], both: list[Any]) -> Side:
@@ -155,10 +164,14 @@ def _notes(
         notes.append(f"The sides tried {first.tried:,} and {second.tried:,} {unit}; only {shared:,} can be paired.")
     if unit == "seeds" and shared < FEWEST_PAIRS:
         notes.append("Repeat both commands with other values of --seed, or use rl ablate --seeds 5.")
-    if first.seconds and second.seconds and not 1 / UNEQUAL_TIME <= second.seconds / first.seconds <= UNEQUAL_TIME:
-        notes.append(f"The second took {second.seconds / first.seconds:.2g}× the time, so this is not at equal time.")
     if identical and unit == "states" and (idle := [name for name in differing if not is_seed(name)]):
         notes.append(f"Every length is identical: check that {', '.join(idle)} has an effect.")
     if unit == "states" and len(second.runs) == 1 and any(name.startswith("model.") for name in differing):
         notes.append("This compares two models. To compare ways of training, repeat it with other training seeds.")
     return notes
+
+
+def _unequal_time(first: float, second: float) -> list[str]:
+    if not first or not second or 1 / UNEQUAL_TIME <= second / first <= UNEQUAL_TIME:
+        return []
+    return [f"The second took {float(f'{second / first:.2g}'):g}× the time, so this is not at equal time."]

@@ -110,7 +110,10 @@ class Recorder(Reporter):
         self._closed.set()
         self._heart.join()
         if error is None:
-            self._write_status("done", output=digests.output_digest(self.folder))
+            # A summary that echoes a setting, or names the run's own model, would hide that nothing else differs.
+            echoes = {"model", "model_hash", *self.record["settings"]}
+            figures = {name: value for name, value in self.summary.items() if name not in echoes}
+            self._write_status("done", output=digests.output_digest(self.folder, figures))
         elif isinstance(error, KeyboardInterrupt):
             self._write_status("interrupted")
         else:

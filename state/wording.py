@@ -42,12 +42,15 @@ def result(run: Run) -> str:
         parts.append(f"{figure(summary['solved'])} of {figure(summary['of'])} solved")
     if run.state != "done":
         parts.append(f"{run.state}: {run.status['error']}" if "error" in run.status else run.state)
-    return ", ".join(parts) or "done"
+    return "; ".join(parts) or "done"
 
 
 def changed(changes: Changes) -> str:
+    def value(setting: object) -> str:
+        return "unset" if setting is None else figure(setting)
+
     parts = [
-        "code edited" if name.removeprefix("model.") == "code" else f"{name} {figure(before)} → {figure(after)}"
+        "code edited" if name.removeprefix("model.") == "code" else f"{name} {value(before)} → {value(after)}"
         for name, (before, after) in changes.items()
     ]
     parts = list(dict.fromkeys(parts))
@@ -103,11 +106,10 @@ def gain(percent: float) -> str:
 
 
 def repeat_command(run: Run) -> str:
-    """Quoted for a shell. A model trained here is named, because the workspace's best one changes."""
+    """Quoted for a shell. The model is named, because the workspace's best one changes."""
     words = [str(word) for word in run.record["command"]]
-    model = str(run.record.get("model", ""))
-    by_default = "model" in run.record["settings"] and not any(word.startswith("--model") for word in words)
-    pinned = ["--model", short_id(model)] if by_default and model != short_id(model) else []
+    by_default = run.record.get("model") and run.record["settings"].get("model", "") is None
+    pinned = ["--model", short_id(str(run.record["model"]))] if by_default else []
     return shlex.join(["rl", *words, *pinned]) if words else ""
 
 

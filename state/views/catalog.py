@@ -1,11 +1,11 @@
 """The generated part of IDEAS_CATALOG.md: how each family stands, and the runs that tested each idea."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from state import wording
 from state.families import Family
 from state.markdown import code, section, table, text
-from state.runs import short_id
+from state.runs import Run, short_id
 from state.views.research import Research
 
 MOST_RUNS_NAMED = 4
@@ -15,7 +15,10 @@ def render(research: Research) -> list[str]:
     tried = [family for family in research.families.values() if family.tried]
     untried = ", ".join(text(family.name) for family in research.families.values() if not family.tried)
     families = table(["Family", "State", "Comparisons", "Confirmed gain", "Time spent"], map(_family_row, tried))
-    tested = [row for name in research.ideas if (row := _idea_row(research, name))]
+    runs: dict[str, list[Run]] = defaultdict(list)
+    for run in research.runs:
+        runs[run.idea].append(run)
+    tested = [row for name in research.ideas if (row := _idea_row(research, name, runs[name]))]
     return [
         *section("## Families", families, [f"Not yet tried here: {untried}."] if untried else []),
         *section("## Tested here", table(["Idea", "Status", "Verdicts", "Last verdict", "Runs"], tested)),
@@ -27,8 +30,7 @@ def _family_row(family: Family) -> list[str]:
     return [text(family.name), family.state, f"{len(family.comparisons):,}", gain, wording.duration(family.seconds)]
 
 
-def _idea_row(research: Research, name: str) -> list[str]:
-    runs = [run for run in research.runs if run.idea == name]
+def _idea_row(research: Research, name: str, runs: list[Run]) -> list[str]:
     comparisons = [comparison for comparison in research.comparisons if comparison.idea == name]
     if not runs and not comparisons:
         return []

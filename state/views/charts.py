@@ -60,15 +60,13 @@ def score_over_time(axes: Axes, track: Track, runs: Sequence[Run]) -> None:
     if any(each.own not in (None, each.score) for each in track.milestones):
         own = [(each.own or np.nan) / ((each.own_solved or 1) if partial else 1) for each in track.milestones]
         lines = {"own": own, "with community paths": best}
-    for label, scores in lines.items():
-        marks = slice(len(times))
-        axes.step(
-            [*times, max(end, times[-1])], [*scores, scores[-1]], "o-", where="post", markevery=marks, ms=4, label=label
-        )
+    for style, (label, scores) in zip(["o-", ".--"], lines.items(), strict=False):
+        held_until_now = [*times, max(end, times[-1])], [*scores, scores[-1]]
+        axes.step(*held_until_now, style, where="post", markevery=slice(len(times)), label=label)
     if len(lines) > 1:
         axes.legend()
-    axes.set_xlim(start - (margin := max(end - start, 1 / 1440) / 20), end + margin)
-    locator = AutoDateLocator(minticks=3, maxticks=7)
+    axes.set_xlim(start - (margin := max((end - start) / 20, 3 / 86400)), end + margin)
+    locator = AutoDateLocator(minticks=3, maxticks=8)
     axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     axes.set(xlabel="UTC", ylabel="mean length of the paths held" if partial else one_line(track.label, 40))
 
@@ -88,17 +86,21 @@ def length_against_time(axes: Axes, solves: Sequence[Run]) -> None:
     decades = np.log10(np.divide(*axes.get_xlim()[::-1]))
     axes.xaxis.set_major_locator(LogLocator(subs=(1,) if decades > 3 else (1, 2, 5) if decades > 1 else "all"))
     axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
-    axes.legend()
+    axes.figure.legend(loc="outside upper center", ncols=2)  # inside, its markers would pass for runs
 
 
-def curves(axes: Axes, lines: dict[str, Curve], across: str, metric: str) -> None:
-    for label, (steps, values) in list(lines.items())[:MOST_LINES]:
-        every = max(len(steps) // MOST_POINTS, 1)
-        style = ".-" if len(steps) < 30 else "-"
-        axes.plot(steps[::-every], values[::-every], style, linewidth=1.2, label=one_line(label, 45))
+def curves(axes: Axes, lines: dict[tuple[str, str], Curve], across: str, metric: str) -> None:
+    """Lines are keyed by label and run. Those that share a label, such as the seeds of one method, share a colour."""
+    labels = list(dict.fromkeys(label for label, _ in lines))[:MOST_LINES]
+    handles = {}
+    for (label, _), (steps, values) in lines.items():
+        if label in labels:
+            every = max(len(steps) // MOST_POINTS, 1)
+            style = f"{'.-' if len(steps) < 30 else '-'}C{labels.index(label)}"
+            (handles[one_line(label, 40)],) = axes.plot(steps[::-every], values[::-every], style, linewidth=1.2)
     axes.set(xlabel=one_line(across, 40), ylabel=one_line(metric, 40))
     axes.xaxis.set_major_locator(MaxNLocator(6))
-    axes.legend()
+    axes.figure.legend(handles.values(), handles, loc="outside upper center", ncols=2)
 
 
 def lengths_by_state(axes: Axes, series: dict[str, dict[int, int]]) -> None:
@@ -107,7 +109,7 @@ def lengths_by_state(axes: Axes, series: dict[str, dict[int, int]]) -> None:
         axes.plot(list(lengths), list(lengths.values()), ".", ms=3, label=label, zorder=5 - layer, rasterized=dense)
     axes.set(xlabel="state", ylabel="length")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(markerscale=3)
+    axes.figure.legend(loc="outside upper center", ncols=2, markerscale=3)
 
 
 def gap_histogram(axes: Axes, gaps: Sequence[int], label: str) -> None:

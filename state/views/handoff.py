@@ -1,5 +1,7 @@
 """The generated part of HANDOFF.md. Every list has a limit, so that the whole stays under 100 lines."""
 
+from itertools import islice
+
 from state import wording
 from state.conditions import changes
 from state.job_records import Job
@@ -10,7 +12,6 @@ from state.views.research import Problem, Research, Track
 
 MOST_SCORES = 10
 RECENT_RUNS = 50
-"""Loose ends older than this are taken to be abandoned."""
 
 LOOP = [
     "- Test an idea: `rl ablate --idea IDEA --vary NAME=VALUE -- COMMAND`, such as `solve PUZZLE --ids 0-99`.",
@@ -101,6 +102,7 @@ def _unsubmitted(research: Research) -> list[str]:
 
 
 def _loose_ends(research: Research) -> list[str]:
+    """Among the recent runs. Older ones are taken to be abandoned."""
     judged = {run for each in research.comparisons for run in [*each.first.runs, *each.second.runs]}
     # A training is judged through a solve that used its model.
     judged |= {str(research.by_id[run].record.get("model")) for run in judged if run in research.by_id}
@@ -120,10 +122,9 @@ def _loose_ends(research: Research) -> list[str]:
 def _likely_baseline(research: Research, run: Run) -> str:
     """Of the recent runs of the same task under another idea or none, the one that differs least."""
     task = run.kind, run.problem, "done"
-    alike = [each for each in research.runs if (each.kind, each.problem, each.state) == task and each.idea != run.idea]
-    closest = min(
-        alike[: -RECENT_RUNS - 1 : -1], key=lambda each: len(changes(each, run, research.by_id)), default=None
-    )
+    same_task = (each for each in reversed(research.runs) if (each.kind, each.problem, each.state) == task)
+    others = [each for each in islice(same_task, RECENT_RUNS) if each.idea != run.idea]
+    closest = min(others, key=lambda each: len(changes(each, run, research.by_id)), default=None)
     return short_id(closest.id) if closest else "BASELINE"
 
 

@@ -3,13 +3,14 @@
 import base64
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 
 from pipelines.reporting import SILENT, Reporter
 from state import wording
 from state.best_paths import best_paths
+from state.conditions import changes, conditions, is_seed
 from state.runs import Run, number, short_id
 from state.shared_files import TEMPLATES
 from state.solutions import OWN, Solution, read_solutions
@@ -17,9 +18,9 @@ from state.views import charts
 from state.views.research import Problem, Research
 
 PROBLEMS_DRAWN = 25
-RUNS_WITH_CURVES = 8
+RUNS_WITH_CURVES = 12
 METRICS_DRAWN = 6
-PICTURES = 6
+PICTURES = 4
 INTERVALS = 15
 LARGEST_PICTURE_BYTES = 2**21
 AXES = ("step", "episode", "seconds")
@@ -52,14 +53,15 @@ def render(research: Research, only: list[str] | None = None, reporter: Reporter
 def _pictures(research: Research, problem: Problem) -> Iterator[Picture]:
     for track in problem.tracks[:PICTURES] if problem.runs else []:
         if len(track.milestones) > 1 or track.states:
-            yield Picture(f"Score over time: {track.label}", charts.svg(charts.score_over_time, track, problem.runs))
+            yield Picture("Score over time", charts.svg(charts.score_over_time, track, problem.runs))
     if solves := list(filter(charts.is_solve, problem.runs)):
         yield Picture("Length against search time", charts.svg(charts.length_against_time, solves))
     if any(track.states for track in problem.tracks):
         yield from _gaps(research, problem.name, solves)
-    if measured := [each for each in problem.comparisons if each.interval and each.first.mean]:
+    measured = [each for each in problem.comparisons if each.interval and each.first.mean]
+    if len(measured) > 1:
         yield Picture("Comparisons, newest on top", charts.svg(charts.intervals, measured[-INTERVALS:]))
-    yield from _curves(problem.runs)
+    yield from _curves(research, problem.runs)
     yield from _drawings(problem.runs)
 
 
@@ -76,30 +78,41 @@ def _gaps(research: Research, puzzle: str, solves: list[Run]) -> Iterator[Pictur
     series = {"best held": best} | ({label: ours} if ours else {})
     yield Picture("Length of each state's path", charts.svg(charts.lengths_by_state, series))
     gaps = {id: length - best[id] for id, length in ours.items() if length >= best.get(id, length + 1)}
-    if widest := [str(id) for id in sorted(gaps, key=lambda id: -gaps[id])[:8] if gaps[id]]:
+    if widest := [str(id) for id in sorted(gaps, key=lambda id: -gaps[id])[:5] if gaps[id]]:
         caption = f"Per-state gaps: {sum(gaps.values()):,} moves in all, the most on states {', '.join(widest)}"
         yield Picture(caption, charts.svg(charts.gap_histogram, list(gaps.values()), label))
 
 
-def _curves(runs: list[Run]) -> Iterator[Picture]:
+def _curves(research: Research, runs: list[Run]) -> Iterator[Picture]:
     """A chart for each metric of each kind of run, with a line for each run and each text label that it logged."""
-    found: dict[tuple[str, str, str], dict[str, charts.Curve]] = defaultdict(lambda: defaultdict(lambda: ([], [])))
-    runs_of_kind: dict[str, int] = defaultdict(int)
+    logged: dict[str, list[tuple[Run, list[dict[str, Any]]]]] = defaultdict(list)
     for run in reversed(runs):
-        points = run.metrics() if runs_of_kind[run.kind] < RUNS_WITH_CURVES else []
-        runs_of_kind[run.kind] += bool(points)
-        for point in points:
-            figures = {name: figure for name, value in point.items() if (figure := number(value)) is not None}
-            across = next((name for name in AXES if name in figures), None)
-            label = " ".join([short_id(run.id), *(value for value in point.values() if isinstance(value, str))])
-            for metric in (name for name in figures if name not in AXES):
-                if across:
-                    steps, values = found[run.kind, metric, across][label]
+        if len(logged[run.kind]) < RUNS_WITH_CURVES and (points := run.metrics()):
+            logged[run.kind].append((run, points))
+    found: dict[tuple[str, str, str], dict] = defaultdict(lambda: defaultdict(lambda: ([], [])))
+    for kind, latest in logged.items():
+        for (run, points), name in zip(latest, _names(research, [run for run, _ in latest]), strict=True):
+            for point in points:
+                figures = {key: figure for key, value in point.items() if (figure := number(value)) is not None}
+                across = next((key for key in AXES if key in figures), "")
+                label = " ".join([name, *(value for value in point.values() if isinstance(value, str))])
+                for metric in (key for key in figures if across and key not in AXES):
+                    steps, values = found[kind, metric, across][label, run.id]
                     steps.append(figures[across])
                     values.append(figures[metric])
     curved = [item for item in found.items() if any(len(steps) > 1 for steps, _ in item[1].values())]
     for (kind, metric, across), lines in curved[:METRICS_DRAWN]:
         yield Picture(f"{kind.capitalize()}: {metric}", charts.svg(charts.curves, lines, across, metric))
+
+
+def _names(research: Research, runs: list[Run]) -> list[str]:
+    """Each run is called by the settings that tell it from the others, or by its id where those are none or many."""
+    telling = dict.fromkeys(name for run in runs for name in changes(runs[0], run, research.by_id))
+    names = [name for name in telling if not is_seed(name) and name.removeprefix("model.") != "code"]
+    if not 0 < len(names) <= 2:
+        return [short_id(run.id) for run in runs]
+    found = [conditions(run, research.by_id) for run in runs]
+    return [", ".join(f"{name} {wording.figure(values.get(name))}" for name in names) for values in found]
 
 
 def _drawings(runs: list[Run]) -> Iterator[Picture]:

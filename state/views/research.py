@@ -113,16 +113,20 @@ class Research:
         return sorted(ordered, key=lambda problem: problem.name not in self.puzzles)
 
     @cached_property
-    def studies(self) -> list[str]:
-        """Those with work in this workspace: `puzzles`, and groups of commands such as `grid`."""
-        found = {run.kind.split()[0] if " " in run.kind else "puzzles" for run in self.runs}
-        return sorted(found | ({"puzzles"} if self.puzzles or not found else set()))
+    def study(self) -> str:
+        """That of the latest run: `puzzles`, or a group of commands such as `grid`."""
+        words = self.runs[-1].kind.split() if self.runs else []
+        return words[0] if len(words) > 1 else "puzzles"
 
     def next_ideas(self, study: str | None = None) -> list[Idea]:
-        return rank_ideas(self.ideas.values(), self.families, [study] if study else self.studies)
+        """Of one study, since a gain of 1% means something else in each."""
+        ideas = [idea for idea in self.ideas.values() if idea.study in ("", study or self.study)]
+        return rank_ideas(ideas, self.families)
 
     def what_changed(self, run: Run, baseline: Run | None) -> str:
         """The idea, and the settings that differ from those of a baseline of the same kind."""
+        if run.kind == "merge":
+            return f"{run.record.get('origin', 'own')} paths imported"
         differing = changes(baseline, run, self.by_id) if baseline and baseline.kind == run.kind else {}
         return ": ".join(filter(None, [run.idea, wording.changed(differing) if differing else run.kind]))
 

@@ -22,6 +22,7 @@ def test_each_variant_is_compared_with_the_baseline(workspace, rl):
     ]
     assert found[0]["confidence"] == pytest.approx(1 - 0.05 / 3)
     runs = [run for run in list_runs(workspace) if run.kind == "toy"]
+    assert runs[-1].record["command"] == ["toy", "p", "--boost", "--seed", "9", "--idea", "x"]
     assert [(run.record["settings"]["seed"], run.idea) for run in runs] == [
         (seed, idea) for seed in (7, 8, 9) for idea in ("", "x", "x", "x")
     ]
