@@ -9,6 +9,7 @@ from jobs.settings import JobSettings
 from jobs.steps import Step
 from jobs.targets import Target, load_targets
 from pipelines.cayley.competition import select_ids
+from pipelines.cayley.settings import DEFAULT_WIDTH
 from state.best_paths import best_paths
 from state.job_records import list_jobs
 from state.puzzles import load_puzzle
@@ -16,7 +17,6 @@ from state.records import SAMPLE
 from state.runs import Run, list_runs
 from state.workspace import Workspace
 
-DEFAULT_WIDTH = 2**14
 BASE_MEMORY_GB = 1.0
 PRIOR_FULL_STEPS = 0.7
 """The share of a path's moves that cost a full beam: it starts narrow, and a table has the last moves."""

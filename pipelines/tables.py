@@ -133,7 +133,10 @@ def _rows(file: TextFile, delimiter: str) -> Iterator[Row]:
     # StringIO would copy the text at four bytes a character.
     lines = io.TextIOWrapper(io.BytesIO(file.text.encode()), encoding="utf-8")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    unpaired_quote = file.text.count('"') % 2
     for cells in reader:
+        if unpaired_quote and (swallowed := sum(cell.rstrip().count("\n") for cell in cells)):
+            raise InputError(f"{file.name}, line {reader.line_num - swallowed}: a quote is opened and never closed")
         if reader.line_num > MAX_ROWS + 1:
             raise InputError(f"{file.name}: longer than the limit of {MAX_ROWS:,} rows")
         stripped = list(map(str.strip, cells))

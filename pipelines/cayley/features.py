@@ -10,8 +10,10 @@ from scipy.sparse.csgraph import connected_components
 from pipelines.cayley.model import Features
 from pipelines.cayley.pieces import Pieces
 
-MAX_PAIRS_PER_PIECE = 3
+MAX_PAIRS_PER_PIECE = 4
 MAX_PAIR_ROWS = 20_000
+MAX_ROWS_FOR_MORE_PAIRS = 9_000
+"""Once most pieces are in a pair, looser pairs go in only while the embedding stays in the cache."""
 MAX_PAIR_MOVES = 30_000_000
 
 PairClass = list[tuple[int, int]]
@@ -59,11 +61,11 @@ def _choose_classes(pieces: Pieces) -> list[PairClass]:
         grown = chosen + [pair_class for _, pair_class in level]
         if sum(map(len, grown)) > MAX_PAIRS_PER_PIECE * pieces.count:
             break
-        if sum(_table_rows(pieces, pair_class) for pair_class in grown) > MAX_PAIR_ROWS:
+        enough = sum(map(len, chosen)) >= pieces.count - 1
+        room = MAX_ROWS_FOR_MORE_PAIRS - pieces.places.sum() if enough else MAX_PAIR_ROWS
+        if sum(_table_rows(pieces, pair_class) for pair_class in grown) > room:
             break
         chosen = grown
-        if sum(map(len, chosen)) >= pieces.count - 1:
-            break
     return chosen
 
 

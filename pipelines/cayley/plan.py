@@ -40,7 +40,7 @@ def make_plan(ball: Ball, features: Features, settings: TrainSettings, *, gpu: b
         hidden, layers, symmetries = shape.values()
     else:
         hidden = settings.hidden or _hidden(math.log(group_order(puzzle)), seconds, features.row_count)
-        layers = (2 if seconds < 120 else 3) if settings.layers is None else settings.layers
+        layers = (1 if seconds < 3600 else 2) if settings.layers is None else settings.layers
         most = min(settings.symmetries or max(hidden // MIN_CHANNELS, 1), hidden)
         symmetries = len(find_symmetries(puzzle).subgroup(most))
         hidden -= hidden % symmetries
@@ -74,18 +74,18 @@ def natural_walk_length(ball: Ball, features: Features) -> int:
 
 def default_mixture(walk_length: int) -> Mixture:
     """Long walks make Q noisy, and call for a long memory."""
-    return Mixture(round(max(1 - 8 / walk_length, 0.4), 2), round(min((17 / walk_length) ** 2, 2), 4), 1.0)
+    return Mixture(round(max(1 - 8 / walk_length, 0.4), 2), round(min((23 / walk_length) ** 2.5, 2), 4), 1.0)
 
 
 def _hidden(log_order: float, seconds: float, rows: int) -> int:
-    """384 suits the 3×3×3 at five minutes. Integer inference works in steps of 64."""
-    wanted = 400 * (seconds / 300) ** 0.15 * (log_order / 45) ** 0.2
+    """At equal cost one wide layer learns more than three narrow ones. Integer inference works in steps of 64."""
+    wanted = 670 * (seconds / 300) ** 0.2 * (log_order / 45) ** 0.15
     return int(np.clip(min(wanted, (1 << 23) / rows) // 64, 1, 16)) * 64
 
 
 def _parting_rate(pieces: Pieces, features: Features) -> float:
     """The share of moves that part a joined pair or, where there are no pairs, displace a piece."""
     displaced = pieces.step[:, pieces.home] != pieces.home
-    paired = features.a != features.b
-    changed = displaced[:, features.a[paired]] != displaced[:, features.b[paired]] if paired.any() else displaced
+    paired = np.flatnonzero(features.a != features.b)[: pieces.count]  # the closest come first
+    changed = displaced[:, features.a[paired]] != displaced[:, features.b[paired]] if len(paired) else displaced
     return float(changed.mean())

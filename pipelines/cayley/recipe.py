@@ -13,9 +13,10 @@ from pipelines.cayley.ball import Ball
 from pipelines.cayley.model import Model
 from pipelines.cayley.network import Heads, Network
 from pipelines.cayley.plan import Plan, default_mixture
-from pipelines.cayley.walks import Walker
+from pipelines.cayley.walks import Samples, Walker
 
 SAMPLES_AT_ONCE = 1 << 17
+ParentRole = Literal["optional", "start", "teacher"]
 
 
 @dataclass
@@ -41,10 +42,15 @@ class BaseRecipe:
     parent: Model | None
     rng: np.random.Generator
 
-    scoring: ClassVar[str] = "q"
-    """Which heads the finished model searches with; see `Model.scoring`."""
-    parent_is: ClassVar[Literal["optional", "start", "teacher"]] = "optional"
+    parent_is: ClassVar[ParentRole] = "optional"
     """Training starts from the weights of the parent, unless that is a teacher."""
+    stops_early: ClassVar[bool] = False
+    """Whether a checkpoint that is clearly worse ends the training."""
+
+    @property
+    def scoring(self) -> str:
+        """Which heads the finished model searches with; see `Model.scoring`."""
+        return "q"
 
     def batches(self) -> Iterable[Targets]:
         """Some more batches. Called again and again, so they may depend on the network as it is now."""
@@ -70,10 +76,16 @@ class BaseRecipe:
             mixture = mixture._replace(memory=0.0, q_weight=1.0, policy_weight=0.0)
         return self.network.export(sample, scoring=self.scoring, mixture=mixture, **described)
 
-    @property
-    def batch_count(self) -> int:
-        """How many batches are worth making in one go."""
-        return max(SAMPLES_AT_ONCE // self.plan.batch, 1)
+    def walk_batches(self, count: int | None = None) -> list[Samples]:
+        """By default as many as are worth making in one go."""
+        count = count or max(SAMPLES_AT_ONCE // self.plan.batch, 1)
+        return self.walker.batches(self.plan.batch, count, self.plan.walk_length)
+
+    def fresh_scrambles(self, count: int) -> np.ndarray:
+        """Piece states, at the ends of walks far longer than those of training."""
+        return self.piece_states(
+            self.walker.walks(count, 4 * self.plan.walk_length + self.rng.integers(2)).states[-count:]
+        )
 
     def tensor(self, array: np.ndarray) -> Tensor:
         """On the training device. Piece states become int16, as the walker's are."""

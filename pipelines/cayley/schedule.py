@@ -18,7 +18,7 @@ class Pace:
     """Predicts how long a search takes, from those that have finished."""
 
     def __init__(self, solver: Solver) -> None:
-        self.solver = solver
+        self.solver, self.widest = solver, solver.widest()
         layers = solver.ball.layers
         self.growth = max(layers[-1] / layers[-2] if len(layers) > 1 else 1, 1.1)
         self.work, self.seconds = 1e4, 1e4 * PRIOR_SECONDS_PER_STATE / solver.threads
@@ -35,10 +35,9 @@ class Pace:
         return width * steps if steps else self.growth ** max(length - 2 - self.solver.ball.depth, 0)
 
     def observe(self, result: Result) -> None:
-        if result.task.max_length is not None:
-            self.work += self.expansions(result.task.max_length + 1, result.task.width)
-        else:
-            self.work += result.expanded
+        """Wider searches soon outweigh the narrow ones, whose paths were longer and whose overhead was larger."""
+        task = result.task
+        self.work += result.expanded if task.max_length is None else self.expansions(task.max_length + 1, task.width)
         self.seconds += result.seconds
 
     def seconds_for(self, lengths: list[int], width: int) -> float:
@@ -48,16 +47,86 @@ class Pace:
 
     def width_for(self, lengths: list[int], seconds: float) -> int:
         """The widest beam with which every one of these paths can be challenged in the time."""
-        low, high = 1.0, float(self.solver.widest())
+        low, high = 1.0, float(self.widest)
         for _ in range(12):
             middle = math.sqrt(low * high)
             low, high = (middle, high) if self.seconds_for(lengths, int(middle)) <= seconds else (low, middle)
         return int(low)
 
 
-def first_width(solver: Solver, state_count: int, seconds: float) -> int:
-    affordable = FIRST_PASS_SHARE * seconds * solver.threads / PRIOR_SECONDS_PER_STATE
-    return int(np.clip(affordable / (state_count * 2 * solver.patience), 32, 1 << 14))
+class Sweeps:
+    """Passes over the states, each as wide as its time allows and pruned against the lengths held.
+
+    `lengths` are those of the paths held, and `widths` the widest beam that each state has had. Both are kept current.
+    """
+
+    def __init__(
+        self,
+        solver: Solver,
+        states: Mapping[int, np.ndarray],
+        lengths: dict[int, int],
+        widths: dict[int, int],
+        deadline: float,
+        max_length: int | None = None,
+    ) -> None:
+        self.solver, self.states, self.lengths, self.widths = solver, states, lengths, widths
+        self.deadline, self.max_length, self.pace = deadline, max_length, Pace(solver)
+
+    def narrow(self) -> Iterator[Result]:
+        """A quick search of each state that has had none."""
+        ids = [id for id in self.states if id not in self.widths]
+        affordable = (
+            FIRST_PASS_SHARE * (self.deadline - time.monotonic()) * self.solver.threads / PRIOR_SECONDS_PER_STATE
+        )
+        width = int(np.clip(affordable / (len(self.states) * 2 * self.solver.patience), 32, 1 << 14))
+        return self._run((self._task(id, width) for id in ids), self.solver.side_by_side(width, len(ids)))
+
+    def wide(self, until: float) -> Iterator[Result]:
+        """Challenges the longest paths first, and starts no search after `until`."""
+        waiting = sorted(
+            self.improvable(), key=lambda id: (-round(math.log(self.widths.get(id, 1), 8)), self._bound(id))
+        )
+
+        def fitting_width() -> int:
+            return self.pace.width_for(list(map(self._bound, waiting)), MARGIN * (until - time.monotonic()))
+
+        def tasks() -> Iterator[Task]:
+            width, replan_at = 0, len(waiting)
+            while waiting and time.monotonic() < until:
+                if len(waiting) <= replan_at:
+                    width, replan_at = fitting_width(), int(0.95 * len(waiting))
+                id = waiting.pop()
+                yield self._task(id, min(max(width, 2 * self.widths.get(id, 0)), self.pace.widest))
+
+        if waiting:
+            yield from self._run(tasks(), self.solver.side_by_side(fitting_width(), len(waiting)))
+
+    def improvable(self) -> list[int]:
+        """Not the states whose last search was exhaustive, or as wide as the memory allows."""
+        return [
+            id
+            for id in self.states
+            if self.widths.get(id, 1) < self.pace.widest
+            and (
+                id not in self.lengths
+                or id not in self.widths
+                or self.pace.full_steps(self.lengths[id], self.widths[id])
+            )
+        ]
+
+    def _bound(self, id: int) -> int:
+        return self.lengths.get(id, self.max_length or 3 * self.solver.patience)
+
+    def _task(self, id: int, width: int) -> Task:
+        return Task(id, self.states[id], width, self.lengths[id] - 1 if id in self.lengths else self.max_length)
+
+    def _run(self, tasks: Iterator[Task], side_by_side: int) -> Iterator[Result]:
+        for result in self.solver.solve_all(tasks, side_by_side=side_by_side, deadline=self.deadline):
+            self.pace.observe(result)
+            self.widths[result.task.id] = result.task.width
+            if result.moves is not None:
+                self.lengths[result.task.id] = len(result.moves)
+            yield result
 
 
 def fill_budget(
@@ -67,37 +136,10 @@ def fill_budget(
     deadline: float,
     max_length: int | None = None,
 ) -> Iterator[Result]:
-    """A narrow pass gives every state a path. One wide pass, the longest paths first, spends the rest of the time.
+    """A narrow pass gives every state a path, and one wide pass spends the rest of the time.
 
     `lengths` are those of the paths already found.
     """
-    pace, lengths = Pace(solver), dict(lengths)
-    narrow = first_width(solver, len(states), deadline - time.monotonic())
-    unsolved = [Task(id, state, narrow, max_length) for id, state in states.items() if id not in lengths]
-    for result in solver.solve_all(unsolved, deadline=deadline):
-        pace.observe(result)
-        if result.moves is not None:
-            lengths[result.task.id] = len(result.moves)
-        yield result
-
-    waiting = [id for id in states if id not in lengths or pace.full_steps(lengths[id], narrow) > 0]
-    bounds = {id: lengths.get(id, max_length or 3 * solver.patience) for id in waiting}
-    waiting.sort(key=bounds.__getitem__)
-
-    def width() -> int:
-        return pace.width_for([bounds[id] for id in waiting], MARGIN * (deadline - time.monotonic()))
-
-    def tasks() -> Iterator[Task]:
-        planned, replan_at = 0, len(waiting)
-        while waiting:
-            if len(waiting) <= replan_at:
-                planned, replan_at = width(), int(0.95 * len(waiting))
-            id = waiting.pop()
-            yield Task(id, states[id], planned, lengths[id] - 1 if id in lengths else max_length)
-
-    if waiting:
-        for result in solver.solve_all(
-            tasks(), side_by_side=solver.side_by_side(width(), len(waiting)), deadline=deadline
-        ):
-            pace.observe(result)
-            yield result
+    sweeps = Sweeps(solver, states, dict(lengths), dict.fromkeys(lengths, 1), deadline, max_length)
+    yield from sweeps.narrow()
+    yield from sweeps.wide(deadline)

@@ -27,24 +27,24 @@ def model_scorer(model: Model, pieces: Pieces, settings: ScoringSettings, rerank
     if model.scoring == "value":
         if settings.shortlist or settings.policy_weight:
             raise InputError("this model has only a value head, so it has no shortlist and no policy to weigh")
-        return ValueScorer(integer_value(model), pieces, mixture)
+        return ValueScorer(IntegerValue(model), pieces, mixture)
     if not settings.shortlist:
         return IntegerScorer(dataclasses.replace(model, mixture=mixture))
     shortlister = IntegerScorer(dataclasses.replace(model, mixture=mixture._replace(q_weight=mixture.q_weight / 2)))
-    return ShortlistScorer(shortlister, integer_value(reranker or model), pieces, settings.shortlist)
+    return ShortlistScorer(shortlister, IntegerValue(reranker or model), pieces, settings.shortlist)
 
 
-def integer_value(model: Model) -> Value:
+class IntegerValue:
     """The value head alone, run as the Q head of a puzzle with one move."""
-    head = {"head": model.head[[-1, -1]], "head_bias": model.head_bias[[-1, -1]]}
-    scorer = IntegerScorer(dataclasses.replace(model, **head, mixture=Mixture(0, 1, 0)))
 
-    def value(states: np.ndarray) -> np.ndarray:
+    def __init__(self, model: Model) -> None:
+        head = {"head": model.head[[-1, -1]], "head_bias": model.head_bias[[-1, -1]]}
+        self.model, self._scorer = model, IntegerScorer(dataclasses.replace(model, **head, mixture=Mixture(0, 1, 0)))
+
+    def __call__(self, states: np.ndarray) -> np.ndarray:
         out = np.empty((len(states), 1), np.float32)
-        scorer.costs(states, out)
+        self._scorer.costs(states, out)
         return out[:, 0]
-
-    return value
 
 
 def child_values(value: Value, pieces: Pieces, states: np.ndarray, moves: np.ndarray) -> np.ndarray:

@@ -8,7 +8,17 @@ from typing import Literal
 from pipelines.errors import InputError
 from pipelines.settings import Settings, count, duration, setting
 
+DEFAULT_WIDTH = 1 << 14
+AUTO_WIDTH = 0
 RECIPES = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent / "recipes")])]
+
+
+def width(text: str) -> int:
+    if text.strip().lower() == "auto":
+        return AUTO_WIDTH
+    if count(text) < 1:
+        raise InputError(f"width is {text}; it must be at least 1, or auto")
+    return count(text)
 
 
 def frames(text: str) -> int:
@@ -57,7 +67,10 @@ class ScoringSettings(Settings):
 class SearchSettings(ScoringSettings):
     ids: str | None = setting(None, "The states to work on, such as 0-99,150 or @FILE. By default all.")
     frames: int = setting(
-        1, "Views of each state: 2 or `inverse` adds its inverse, more add symmetric copies.", low=1, parse=frames
+        2,
+        "Views of each state: 1 or `none`; 2 or `inverse` adds its inverse; more add symmetries.",
+        low=1,
+        parse=frames,
     )
     inverse: bool = setting(True, "Let the frames include inverses, where the puzzle allows them.")
     pool: bool = setting(True, "Put all frames in one beam, instead of giving each its own.")
@@ -65,14 +78,27 @@ class SearchSettings(ScoringSettings):
     widenings: int = setting(1, "How often a failed search starts again, four times as wide.", low=0, high=8)
     fallback: bool = setting(True, "Give a state that no beam solves a long path from the classical solver.")
     ball: int = setting(12_000_000, "The most states in the exact endgame table.", low=1, high=2**31, parse=count)
-    device: Literal["auto", "cpu"] = setting("auto", "Where to search.")
+    device: Literal["auto", "cpu", "cuda", "tpu", "jax"] = setting(
+        "auto", "Where to search; by default on the GPUs or the TPU, if any. `jax` is whatever JAX finds."
+    )
+    devices: int | None = setting(
+        None, "How many devices share each beam; by default all. With `cpu`, processes stand in.", low=1, high=1024
+    )
     threads: int | None = setting(None, "CPU threads; by default one a core.", low=1, high=1024)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SolveSettings(SearchSettings):
     width: int | None = setting(
-        None, "States kept at each step, such as 2^16. By default what fills the budget, else 2^14.", low=1, parse=count
+        None,
+        "States kept at each step, such as 2^16; `auto` fills the memory. By default what fills the budget, else 2^14.",
+        low=AUTO_WIDTH,
+        parse=width,
     )
     budget: float | None = setting(None, "Stop after this long, such as 90s, 5m or 2h.", parse=duration)
     max_length: int | None = setting(None, "Give up on a state that needs more moves than this.", low=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CampaignSettings(SearchSettings):
+    budget: float = setting(600.0, "The time to spend, such as 90s, 5m or 2h.", parse=duration)

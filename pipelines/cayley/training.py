@@ -66,7 +66,7 @@ class Trainer:
             raise InputError(f"the recipe {settings.recipe} needs a trained model; name one with --from")
         self.puzzle, self.settings, self.progress = puzzle, settings, Progress()
         self.device = choose_device(settings.device)
-        self.dtype = fastest_dtype(self.device)
+        self.dtype, gpu = fastest_dtype(self.device), self.device.type == "cuda"
         pieces = Pieces.of(puzzle)
         if not pieces.count:
             raise InputError("no move of this puzzle moves anything, so there is nothing to learn")
@@ -75,7 +75,7 @@ class Trainer:
         features = start.features if start else derive_features(pieces, pairs=settings.pairs)
         if not settings.pairs and (features.a != features.b).any():
             raise InputError("pairs are off, but the model to go on from has them")
-        self.plan = plan = make_plan(ball, features, settings, gpu=self.device.type == "cuda", start=start)
+        self.plan = plan = make_plan(ball, features, settings, gpu=gpu, start=start)
 
         torch.manual_seed(settings.seed)
         tying = Tying(find_symmetries(puzzle).subgroup(plan.symmetries))
@@ -88,8 +88,8 @@ class Trainer:
         walker = Walker(pieces, self.device, settings.seed)
         self.recipe = recipe(self.network, walker, ball, plan, parent, np.random.default_rng(settings.seed))
         seconds = math.inf if settings.steps else VALIDATION_SHARE * settings.budget
-        self.validator = Validator(pieces, natural_walk_length(ball, derive_features(pieces)), seconds)
-        self.starts_trained = start is not None and start.scoring == recipe.scoring
+        self.validator = Validator(pieces, natural_walk_length(ball, derive_features(pieces)), seconds, gpu=gpu)
+        self.starts_trained = start is not None and start.scoring == self.recipe.scoring
 
     def run(self, folder: Path, reporter: Reporter = SILENT, **facts: Any) -> Model:
         """`facts` are stored in the model."""
@@ -106,9 +106,11 @@ class Trainer:
             batches = self._batches()
             for until in VALIDATE_AT[self.progress.validations :]:
                 self._fit(batches, until)
-                self._consider(self._model(), benefit_of_doubt=True)
+                kept = self._consider(self._model(), benefit_of_doubt=True)
                 self.progress.validations += 1
                 self._save()
+                if self.recipe.stops_early and not kept:
+                    break
             for candidate in other_mixtures(Model.load(folder / MODEL_FILE, self.puzzle)):
                 self._consider(candidate, benefit_of_doubt=False)
         except KeyboardInterrupt:
@@ -165,7 +167,7 @@ class Trainer:
         made = {"recipe": self.settings.recipe, "samples": self.progress.step * self.plan.batch}
         return self.recipe.model(facts=made | self.facts)
 
-    def _consider(self, model: Model, *, benefit_of_doubt: bool) -> None:
+    def _consider(self, model: Model, *, benefit_of_doubt: bool) -> bool:
         """Keeps the model if it does best. Where the beam cannot tell, more training wins, and so does the default."""
         lengths, best = self.validator.lengths(model), self.progress.best
         kept = not clearly_shorter(best, lengths) if benefit_of_doubt else clearly_shorter(lengths, best)
@@ -177,6 +179,7 @@ class Trainer:
         if kept:
             dataclasses.replace(model, facts=model.facts | {"validation": mean}).save(self.folder / MODEL_FILE)
             self.progress.best = lengths
+        return kept
 
     def _save(self) -> None:
         tensors = {f"network.{name}": tensor for name, tensor in self.network.state_dict().items()}

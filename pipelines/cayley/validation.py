@@ -23,15 +23,15 @@ UNSOLVED_IN_WALKS = 6
 class Validator:
     """The scrambles and the width depend only on the puzzle, so the scores of different runs can be compared."""
 
-    def __init__(self, pieces: Pieces, natural_walk_length: int, seconds: float) -> None:
+    def __init__(self, pieces: Pieces, natural_walk_length: int, seconds: float, *, gpu: bool = False) -> None:
         """`seconds` is the time for one model. It decides how many of the scrambles are used."""
         self.pieces, self.depth, self.seconds = pieces, natural_walk_length, seconds
-        self.width = 1 << int(np.clip(round(2 * math.log2(natural_walk_length) - 1), 6, 10))
+        self.settings = SearchSettings(device="cuda", devices=1) if gpu else SearchSettings(device="cpu")
+        self.width = 1 << int(np.clip(round(2 * math.log2(natural_walk_length)), 6, 10))
         self.states = scrambled(pieces.puzzle, SCRAMBLES, np.random.default_rng(SEED)).states
 
     def solver(self, model: Model) -> Solver:
-        settings = SearchSettings()
-        return Solver(self.pieces.puzzle, model_scorer(model, self.pieces, settings), settings, self.depth)
+        return Solver(self.pieces.puzzle, model_scorer(model, self.pieces, self.settings), self.settings, self.depth)
 
     def lengths(self, model: Model) -> list[int]:
         """The path length of each of the first scrambles. One that stays unsolved counts as very long."""

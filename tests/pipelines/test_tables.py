@@ -97,3 +97,9 @@ def test_a_mistyped_first_row_is_data_and_not_a_header(saved):
 @pytest.mark.parametrize("cell", ["", "7.5", "1.000", "1,000", "seven", "1_0", "9" * 5000])
 def test_a_doubtful_number_is_not_guessed(cell):
     assert whole_number(cell) is None
+
+
+def test_an_unclosed_quote_does_not_swallow_the_rows_below():
+    file = TextFile("test.csv", 'id;state;note\n0;0,1;\n1;1,0;"hard\n2;0,1;\n3;1,0;\n')
+    with pytest.raises(InputError, match="line 3: a quote is opened and never closed"):
+        read_columns(file, ["id", "state"])

@@ -10,7 +10,7 @@ from pipelines.cayley.walks import Samples
 
 class Recipe(BaseRecipe):
     def batches(self) -> Iterable[Targets]:
-        return map(walk_targets, self.walker.batches(self.plan.batch, self.batch_count, self.plan.walk_length))
+        return map(walk_targets, self.walk_batches())
 
 
 def walk_targets(samples: Samples) -> Targets:

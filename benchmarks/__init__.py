@@ -1,0 +1,1 @@
+"""Reproduces the figures in the docs. Run one with `python -m benchmarks.NAME`."""

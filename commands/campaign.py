@@ -1,0 +1,120 @@
+"""`rl campaign`."""
+
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+import typer
+
+from commands.options import PuzzleArgument
+from commands.running import Request, run_command
+from commands.searching import build_solver, choose_models, resumable
+from pipelines.cayley.competition import Competition, select_ids
+from pipelines.cayley.settings import CampaignSettings
+from state.best_paths import Tally, best_paths
+from state.campaigns import record_width, searched_widths
+from state.models import model_facts
+from state.puzzles import load_puzzle
+from state.recorder import Recorder
+from state.solutions import OWN, SolutionWriter
+
+if TYPE_CHECKING:
+    from pipelines.cayley.polish.schedule import Held
+    from pipelines.cayley.solver import Result
+
+CLASSICAL_SHARE = 0.05
+
+app = typer.Typer()
+
+
+@app.command()
+@run_command
+def campaign(request: Request[CampaignSettings], puzzle: PuzzleArgument) -> None:
+    """Train, solve and polish our own paths to the lowest total in a given time. Run it again to go on."""
+    workspace, settings = request.workspace, request.settings
+    competition = load_puzzle(workspace, puzzle)
+    states = {id: competition.states[id] for id in select_ids(settings.ids, competition)}
+    before = Tally.of(best_paths(workspace, puzzle, OWN).values())
+    with request.start(
+        "campaign", puzzle, fingerprint=competition.puzzle.fingerprint, test_set=competition.digest
+    ) as run:
+        try:
+            _work(request, puzzle, competition, states, run)
+        finally:
+            after = Tally.of(best_paths(workspace, puzzle, OWN).values())
+            run.summary |= {"before": before.total, "after": after.total, "score": after.total, "goal": "min"}
+            run.summary |= {"solved": after.solved, "of": len(competition.states)}
+    text = f"Run {run.id}: {after.solved:,} of {len(competition.states):,} solved, total {after.total:,}"
+    text += f" (before: {before.solved:,} solved, total {before.total:,})"
+    request.emit({"run": run.id, **run.summary}, text)
+
+
+def _work(
+    request: Request[CampaignSettings],
+    name: str,
+    competition: Competition,
+    states: dict[int, np.ndarray],
+    run: Recorder,
+) -> None:
+    from pipelines.cayley.campaign import Campaign
+    from pipelines.cayley.polish.polisher import Polisher
+    from pipelines.cayley.polish.resolving import beam_resolver
+    from pipelines.cayley.polish.settings import PolishSettings
+    from state.polishing import paths_to_polish
+
+    workspace, settings, puzzle = request.workspace, request.settings, competition.puzzle
+    writer = SolutionWriter(run, competition)
+    _give_first_paths(request, name, competition, states, writer)
+    sources = choose_models(request, name, puzzle, states.values(), settings.budget)
+    run.amend(**model_facts(sources))
+    solver = build_solver(request, puzzle, sources)
+    polish_settings = PolishSettings(seed=settings.seed, ball=settings.ball, threads=settings.threads)
+    polisher = Polisher(puzzle, polish_settings, beam_resolver(solver, polish_settings.width))
+    held = {one.id: one for one in paths_to_polish(workspace, name, competition, list(states), own_only=True)}
+
+    def show() -> None:
+        run.progress(min(run.seconds, settings.budget), settings.budget, f"total {work.total:,}")
+
+    def on_search(result: "Result") -> None:
+        if result.moves is not None:
+            writer.add(result.task.id, result.moves, result.seconds)
+        record_width(run, result.task.id, result.task.width)
+        show()
+
+    def on_gain(gained: "Held") -> None:
+        writer.add(gained.id, gained.path, gained.seconds)
+        gained.seconds = 0
+        run.summary["polished"] = sum(account.saved for account in polisher.accounts.values())
+        show()
+
+    widths = searched_widths(workspace, competition, run.record.get("model_hash"))
+    work = Campaign(solver, polisher, states, held, widths, on_search, on_gain)
+    with resumable(solver, run):
+        work.run(settings.budget - run.seconds)
+
+
+def _give_first_paths(
+    request: Request[CampaignSettings],
+    name: str,
+    competition: Competition,
+    states: dict[int, np.ndarray],
+    writer: SolutionWriter,
+) -> None:
+    """Classical paths for the states that have none and, while that is quick, for those with only the sample's."""
+    from pipelines.cayley.classical import ClassicalSolver
+
+    best = best_paths(request.workspace, name, OWN)
+    lengths = {id: best[id].length or 0 for id in states if id in best and best[id].run == "sample"}
+    ids = [id for id in states if id not in best] + sorted(lengths, key=lambda id: -lengths[id])
+    if not ids:
+        return
+    writer.recorder.log("Giving every state a first path with the classical solver.")
+    solver = ClassicalSolver(competition.puzzle)
+    deadline = time.monotonic() + CLASSICAL_SHARE * request.settings.budget
+    for id in ids:
+        started = time.monotonic()
+        if id in lengths and started > deadline:
+            return
+        path = solver.solve(states[id])
+        if len(path) < lengths.get(id, len(path) + 1):
+            writer.add(id, path, time.monotonic() - started)

@@ -1,0 +1,24 @@
+"""How wide each state has been searched, so that a new campaign goes on where the last one stopped."""
+
+from pipelines.cayley.competition import Competition
+from state.recorder import Recorder
+from state.runs import complete_lines, list_runs
+from state.workspace import Workspace
+
+WIDTHS_FILE = "widths.csv"
+
+
+def record_width(run: Recorder, id: int, width: int) -> None:
+    run.append(WIDTHS_FILE, f"{id},{width}", header="initial_state_id,width")
+
+
+def searched_widths(workspace: Workspace, competition: Competition, model_hash: str | None) -> dict[int, int]:
+    """The widest beam that each state has had from this model. Another model deserves a fresh start."""
+    widths: dict[int, int] = {}
+    for run in list_runs(workspace):
+        if (run.record.get("test_set"), run.record.get("model_hash")) == (competition.digest, model_hash):
+            for line in complete_lines(run.folder / WIDTHS_FILE):
+                id, _, width = line.strip().partition(b",")
+                if id.isdigit() and width.isdigit():
+                    widths[int(id)] = max(int(width), widths.get(int(id), 1))
+    return widths

@@ -1,0 +1,135 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from pipelines.cayley.builtin import scrambled
+from state.runs import find_run, list_runs
+from state.solutions import read_solutions, run_lines
+from tests.pipelines.cayley.families import lrx, pancakes
+
+SMALL = ("--ball", "120000")
+
+
+@pytest.fixture
+def cube(rl, workspace):
+    rl("puzzle", "add", "cube", "--builtin", "--states", 12)
+    return workspace
+
+
+@pytest.fixture
+def add(rl, workspace, tmp_path):
+    def add(name, puzzle, count=6):
+        competition, folder = scrambled(puzzle, count, np.random.default_rng(0)), tmp_path / name
+        folder.mkdir()
+        (folder / "puzzle_info.json").write_text(json.dumps(competition.puzzle_info()))
+        (folder / "test.csv").write_text(competition.test_csv())
+        rl("puzzle", "add", name, "--from", folder)
+
+    return add
+
+
+def test_the_demo_solves_and_verifies_a_hundred_cubes(rl, tmp_path):
+    result = rl("demo", tmp_path / "demo", "--json")
+    assert result["valid"] == 100 and result["total"] < 2350
+    assert f"{result['total']:,}" in (tmp_path / "demo" / "EXPERIMENTS.md").read_text(encoding="utf-8")
+
+
+def test_a_solve_is_recorded_and_its_file_verifies(rl, cube):
+    result = rl("solve", "cube", "--width", "2^8", "--ids", "0-4,7", "--out", "paths.csv", *SMALL, "--json")
+    assert (result["solved"], result["of"]) == (6, 6)
+    assert rl("verify", "cube", "paths.csv", "--partial", "--json")["total"] == result["total"]
+    record = find_run(cube, result["run"]).record
+    assert (record["model"], record["settings"]["width"], len(record["model_hash"])) == ("shipped", 256, 16)
+
+
+def test_a_failed_search_is_reported_and_not_retried(rl, cube):
+    result = rl("solve", "cube", "--width", 64, "--ids", "0-2", "--max-length", 12, *SMALL, "--json", code=1)
+    assert (result["solved"], result["of"], result["unsolved"]) == (0, 3, [0, 1, 2]) and "score" not in result
+    rl("solve", "cube", "--resume", result["run"], code=1)
+    assert [line.length for line in run_lines(find_run(cube, result["run"]))] == [None] * 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_loses_nothing(rl, workspace):
+    rl("puzzle", "add", "cube", "--builtin", "--states", 60)
+    command = [sys.executable, "-m", "commands", "solve", "cube", "--width", "4096", *SMALL, "--out", "paths.csv"]
+    # A shell that starts the tests in the background leaves SIGINT ignored.
+    process = subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    while not any(run_lines(run) for run in list_runs(workspace)):
+        assert process.poll() is None
+        time.sleep(0.02)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    (run,) = list_runs(workspace)
+    kept = read_solutions(run)
+    assert run.state == "interrupted" and 0 < len(kept) < 60
+    assert rl("verify", "cube", "paths.csv", "--partial", "--json")["valid"] >= len(kept) - 1
+    assert rl("solve", "cube", "--resume", run.id, "--json")["solved"] == 60
+    assert len(run_lines(run)) == 60 and kept.items() <= read_solutions(run).items()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--width", "2^40"), "the widest beam that fits here"),
+        (("--model", "missing.safetensors"), "no such model file"),
+        (("--model", "workspace.yaml"), "not a model file"),
+        (("--model", "nonsense"), "there is no run"),
+        (("--ids", "99"), "no id 99"),
+        (("--out", "runs/paths.csv"), "outside the workspace's runs"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_run(rl, cube, options, cause):
+    (line,) = rl("solve", "cube", *options, code=2).stderr.splitlines()
+    assert cause in line and not list_runs(cube)
+
+
+def test_a_graph_that_fits_the_endgame_needs_no_model(rl, workspace, add):
+    add("tiny", lrx(6))
+    assert rl("solve", "tiny", "--json")["solved"] == 6
+    assert [run.kind for run in list_runs(workspace)] == ["solve"]
+
+
+def test_solve_trains_when_it_must_and_then_finds_that_model(rl, cube, add):
+    add("pancakes", pancakes(14))
+    assert "one is trained first" in rl("solve", "pancakes", "--budget", "6s", "--width", 64).stderr
+    training = next(run for run in list_runs(cube) if run.kind == "train")
+    assert find_run(cube, rl("solve", "pancakes", "--width", 64, "--json")["run"]).record["model"] == training.id
+    assert "for another puzzle" in rl("solve", "cube", "--model", training.id, code=2).stderr
+    child = rl("train", "pancakes", "--from", training.id, "--budget", "1s", "--json")
+    assert find_run(cube, child["run"]).record["parent"] == training.id
+    assert rl("solve", "pancakes", "--model", f"{training.id},{child['model']}", "--width", 64, "--json")["solved"] == 6
+
+
+def test_a_python_file_is_a_model(rl, workspace, add):
+    add("pancakes", pancakes(14))
+    (workspace.root / "gaps.py").write_text(
+        "import torch\n"
+        "class Gaps(torch.nn.Module):\n"
+        "    def forward(self, states):\n"
+        "        return (torch.nn.functional.pad(states, (0, 1), value=14).diff().abs() > 1).sum(dim=1)\n"
+        "def heuristic(puzzle):\n"
+        "    return Gaps()\n"
+    )
+    result = rl("solve", "pancakes", "--model", "gaps.py", "--width", 64, "--ball", 100, "--json")
+    assert result["classical"] == 0 and result["total"] <= 6 * 16
+
+
+def test_a_campaign_solves_everything_and_the_next_goes_wider(rl, cube):
+    def widths(result):
+        lines = (find_run(cube, result["run"]).folder / "widths.csv").read_text().split()[1:]
+        return [tuple(map(int, line.split(","))) for line in lines]
+
+    rl("campaign", "cube", "--budget", "0.01s", *SMALL)
+    classical = rl("merge", "cube", "--json")
+    first = rl("campaign", "cube", "--budget", "3s", *SMALL, "--json")
+    second = rl("campaign", "cube", "--budget", "3s", *SMALL, "--json")
+    assert classical["solved"] == 12 and first["before"] == classical["after"]
+    assert second["after"] <= second["before"] == first["after"] < 0.7 * first["before"]
+    reached = dict(widths(first))
+    assert widths(second) and all(width > reached[id] for id, width in widths(second))
