@@ -28,7 +28,7 @@ from state.views import refresh_views
 from state.workspace import Workspace
 
 S = TypeVar("S", bound=Settings)
-NOT_RECORDED = {"--workspace": 1, "--config": 1, "--resume": 1, "--json": 0}
+NOT_RECORDED = {"--workspace": 1, "--config": 1, "--resume": 1, "--out": 1, "--json": 0}
 """Options that would tie a recorded command to one machine or one sitting."""
 OUTPUT_OPTIONS = ("out", "svg")
 

@@ -110,7 +110,8 @@ class Research:
             problem.tracks = self._held(problem) or _summarised(problem.runs)
         ordered = sorted(problems.values(), key=lambda problem: problem.name)
         ordered.sort(key=lambda problem: problem.runs[-1].record["created"] if problem.runs else "", reverse=True)
-        return sorted(ordered, key=lambda problem: problem.name not in self.puzzles)
+        puzzles = {*self.puzzles, *(run.problem for run in self.runs if "fingerprint" in run.record)}
+        return sorted(ordered, key=lambda problem: problem.name not in puzzles)
 
     @cached_property
     def study(self) -> str:
@@ -171,6 +172,8 @@ def _summarised(runs: list[Run]) -> list[Track]:
     for run in runs:
         if run.score is None or run.kind == "train" or run.summary.get("solved") != run.summary.get("of"):
             continue
+        if run.record.get("origin") == "community" or run.summary.get("own_after", run.score) != run.score:
+            continue  # not our own score
         states = f", {wording.figure(run.summary['of'])} states" if "of" in run.summary else ""
         milestones = tracks[run.kind + states]
         sign = -1 if run.summary.get("goal") == "max" else 1

@@ -89,6 +89,7 @@ def test_the_files_stay_short_whatever_the_history(toy, rl):
 def test_a_clone_without_puzzles_or_paths_regenerates_the_same_bytes(toy, rl, tmp_path, monkeypatch):
     failed_experiment(rl, toy, "wider-beam", 0)
     scored_run(toy, 76)
+    solve_run(toy, LENGTHS - 5, facts={"origin": "community"})
     shutil.rmtree(toy.puzzles)
     for paths in toy.runs.glob("*/solutions.csv"):
         paths.unlink()
