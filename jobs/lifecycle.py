@@ -123,7 +123,14 @@ class ShardDriver:
             self._request(attempt)
 
     def _follow(self, attempt: Attempt) -> None:
-        seen = self._provider(attempt).poll(attempt)
+        provider = self._provider(attempt)
+        try:
+            seen = provider.poll(attempt)
+        except (OSError, RefusedError):
+            if self.job.cancelled and provider.keeps_results:  # a bucket out of reach must not keep a machine running
+                attempt.outcome = "cancelled"
+                provider.stop(attempt.name, attempt.place)
+            raise
         if attempt.place is None and seen.machine != "coming":
             if seen.place is None:
                 self._ask_again(attempt)
@@ -143,8 +150,9 @@ class ShardDriver:
             attempt.outcome = SILENT
         if attempt.outcome or seen.machine == "halted" or attempt.report.get("state") in LAST_WORDS:
             self.job.save()
-            self.collect()  # a kernel's results go with it
-            self._provider(attempt).stop(attempt.name, attempt.place)
+            if not provider.keeps_results:
+                self.collect()
+            provider.stop(attempt.name, attempt.place)
             self._set(self.shard.state)
         else:
             self._watch(attempt, seen)

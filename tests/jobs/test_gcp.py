@@ -113,6 +113,16 @@ def test_cancel_confirms_the_end_and_resume_goes_on_elsewhere(lab, gcp, kaggle):
     assert "nothing to resume" in lab.rl("jobs", "resume", code=1).stderr
 
 
+def test_cancel_deletes_the_machine_even_if_the_bucket_is_out_of_reach(lab, gcp, monkeypatch):
+    monkeypatch.setattr("jobs.control.STOP_SECONDS", 0)
+    gcp.boots = False
+    lab.launch("gcp-cpu", "hello.py")
+    gcp.inject("GET /download", 403)
+    lab.jobs("cancel", code=1)
+    wait_for(lambda: not gcp.vms)
+    lab.finish(state="cancelled")
+
+
 def test_a_job_without_progress_is_stalled_and_stops_at_its_limit(lab, gcp):
     lab.configure(limits={"stall": "0.3s"})
     gcp.boots = False
