@@ -122,7 +122,7 @@ def _put(content: Path | bytes, path: Path) -> None:
 
 def replay_in_place(workspace: Workspace, run_ids: list[str]) -> list[str]:
     """For a job that ran in the workspace itself: a line for each of its paths that does not replay."""
-    faults = []
+    faults: list[str] = []
     for folder in (workspace.runs / name for name in run_ids):
         try:
             faults += _invalid_lines(workspace, folder).values()
