@@ -1,8 +1,9 @@
 """What the commands that search share: from `--model` and the other settings to a `Solver`."""
 
 import math
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -12,22 +13,44 @@ from commands.train import run_training
 from pipelines.cayley.model import Model
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.settings import SearchSettings, TrainSettings
+from pipelines.errors import InputError
 from state.models import ModelSource, default_model, find_model
+from state.recorder import Recorder
 
 if TYPE_CHECKING:
     from pipelines.cayley.solver import Solver
 
+MODEL_ONLY = ("q_weight", "policy_weight", "shortlist", "reranker")
 TRAINING_SHARE = 0.3
 TRAINING_SECONDS_PER_BIT = 1.5
+
+
+def named_models(request: Request[Any], puzzle: Puzzle) -> list[ModelSource]:
+    """Those of `--model`, or those that a resumed run began with."""
+    named = (request.resumed and request.resumed.record.get("model")) or request.settings.model
+    sources = [find_model(request.workspace, part.strip(), puzzle) for part in named.split(",")] if named else []
+    for source in sources:
+        if source.path.suffix != ".py":
+            Model.load(source.path, puzzle)
+        elif unused := [name for name in MODEL_ONLY if getattr(request.settings, name) is not None]:
+            raise InputError(f"{unused[0]} applies to models from `rl train`, not to {source.name}")
+    return sources
+
+
+def seconds_left(request: Request[Any], preparation_seconds: float) -> float:
+    """Of the budget. A first use also compiles, so preparing is never charged more than half."""
+    left = (request.settings.budget or math.inf) - (request.resumed.seconds if request.resumed else 0)
+    if left <= 0:
+        say("This run has spent its budget; start a new one to search further.")
+    return left - min(preparation_seconds, left / 2)
 
 
 def choose_models(
     request: Request[Any], name: str, puzzle: Puzzle, states: Iterable[np.ndarray], budget: float | None
 ) -> list[ModelSource]:
     """The models named, else the best one there is, else a new one. None if the exact endgame holds every state."""
-    named = request.resumed.record.get("model") if request.resumed else request.settings.model
-    if named:
-        return [find_model(request.workspace, part.strip(), puzzle) for part in named.split(",")]
+    if sources := named_models(request, puzzle):
+        return sources
     if source := default_model(request.workspace, puzzle):
         say(f"Model: {source.name}")
         return [source]
@@ -47,8 +70,9 @@ def choose_models(
 
 def train_for(request: Request[Any], name: str, puzzle: Puzzle, seconds: float) -> ModelSource:
     """A training run of its own, on behalf of another command."""
-    settings = TrainSettings(budget=max(round(seconds), 1), seed=request.settings.seed)
-    command = ["train", name, "--budget", f"{settings.budget}s", "--seed", str(settings.seed)]
+    device: Literal["auto", "cpu"] = "cpu" if request.settings.device == "cpu" else "auto"
+    settings = TrainSettings(budget=max(round(seconds), 1), seed=request.settings.seed, device=device)
+    command = ["train", name, "--budget", f"{settings.budget}s", "--seed", str(settings.seed), "--device", device]
     return run_training(Request(request.workspace, settings, command), name, puzzle)
 
 
@@ -73,6 +97,24 @@ def build_solver(request: Request[Any], puzzle: Puzzle, sources: list[ModelSourc
             depths.append(model.depth)
     scorer = EnsembleScorer(scorers) if len(scorers) > 1 else scorers[0] if scorers else BlindScorer()
     solver = Solver(puzzle, scorer, settings, max(depths, default=None))
-    if len(solver.frames) < settings.frames:
+    if len(solver.frames) < settings.frames and any(word.startswith("--frames") for word in request.command):
         say(f"Frames: only {len(solver.frames)} are valid for this puzzle and look different to this model.")
+    if solver.accelerator:
+        say(f"Devices: {solver.accelerator.mesh.name}")
     return solver
+
+
+@contextmanager
+def resumable(solver: "Solver", run: Recorder) -> Iterator[None]:
+    """Within the block, long searches keep checkpoints in the run's folder."""
+    from pipelines.cayley.wide.checkpoints import discard_all
+    from pipelines.cayley.wide.mesh import LostDeviceError
+
+    solver.checkpoints = run.folder
+    run.amend(searched_on=solver.accelerator.mesh.name if solver.accelerator else "cpu")
+    try:
+        yield
+    except LostDeviceError as error:
+        run.log(str(error))
+        raise KeyboardInterrupt from error  # as after preemption, so that a job picks the run up again
+    discard_all(run.folder)

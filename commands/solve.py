@@ -10,9 +10,9 @@ import typer
 
 from commands.options import PuzzleArgument
 from commands.running import Request, run_command
-from commands.searching import build_solver, choose_models
+from commands.searching import build_solver, choose_models, resumable, seconds_left
 from pipelines.cayley.competition import select_ids
-from pipelines.cayley.settings import SolveSettings
+from pipelines.cayley.settings import AUTO_WIDTH, SolveSettings
 from state.best_paths import check_output_path, write_submission
 from state.models import model_facts
 from state.puzzles import load_puzzle
@@ -47,17 +47,21 @@ def run_search(request: Request[SolveSettings], name: str, out: Path | None) -> 
 
     from pipelines.cayley.solver import check_width
 
-    check_width(competition.puzzle, settings.width or 1)
+    check_width(competition.puzzle, settings.width or 1, settings)
     sources = choose_models(request, name, competition.puzzle, states.values(), settings.budget)
-    spent = time.monotonic() - started + (request.resumed.seconds if request.resumed else 0)
+    seconds = seconds_left(request, time.monotonic() - started)
     solver = build_solver(request, competition.puzzle, sources)
+    if not solver.accelerator:  # a model of the user's own keeps the beam on the host
+        check_width(competition.puzzle, settings.width or 1)
     solver.warm_up()
-    deadline = time.monotonic() + (settings.budget or np.inf) - spent
-    with request.start("solve", name, fingerprint=competition.puzzle.fingerprint, **model_facts(sources)) as run:
+    deadline = time.monotonic() + seconds
+    facts = {"fingerprint": competition.puzzle.fingerprint, "test_set": competition.digest, **model_facts(sources)}
+    with request.start("solve", name, **facts) as run:
         log = SearchLog(run, competition, list(states), request.resumed, deadline if _fills_budget(settings) else None)
         try:
-            for result in _results(solver, settings, states, log, deadline):
-                log.add(result)
+            with resumable(solver, run):
+                for result in _results(solver, settings, states, log, deadline):
+                    log.add(result)
         finally:
             if out:
                 write_submission(out, log.solutions.values())
@@ -75,8 +79,11 @@ def _results(
     from pipelines.cayley.solver import DEFAULT_WIDTH, Task
 
     if _fills_budget(settings):
-        return fill_budget(solver, states, log.lengths, deadline, settings.max_length)
+        return fill_budget(solver, states, log.lengths, log.widths, deadline, settings.max_length)
     width = settings.width or DEFAULT_WIDTH
+    if settings.width == AUTO_WIDTH:
+        width = solver.filling_width()
+        log.run.log(f"Width: {width:,}")
     tasks = [Task(id, state, width, settings.max_length) for id, state in states.items() if id not in log.tried]
     side_by_side = solver.side_by_side(width, len(tasks))
     return solver.solve_all(tasks, side_by_side=side_by_side, deadline=deadline, on_step=log.show_step)

@@ -7,6 +7,7 @@ from pipelines.cayley.competition import Competition
 from state.recorder import Recorder
 from state.runs import Run
 from state.solutions import Solution, SolutionWriter, read_solutions
+from state.widths import read_widths, record_width
 
 if TYPE_CHECKING:
     from pipelines.cayley.solver import Result, Task
@@ -22,7 +23,7 @@ class SearchLog:
         self.run, self.writer, self.count = run, SolutionWriter(run, competition), len(ids)
         self.started, self.deadline = time.monotonic(), deadline
         earlier = read_solutions(resumed) if resumed else {}
-        self.tried = set(earlier)
+        self.tried, self.widths = set(earlier), read_widths([resumed] if resumed else [])
         self.solutions: dict[int, Solution] = {id: one for id, one in earlier.items() if one.length is not None}
         self.lengths = {id: solution.length or 0 for id, solution in self.solutions.items()}
         self.total, self.classical = sum(self.lengths.values()), set[int]()
@@ -35,6 +36,8 @@ class SearchLog:
         id = result.task.id
         solution = self.writer.add(id, result.moves, result.seconds)
         self.tried.add(id)
+        if result.task.max_length is None or id in self.lengths:  # a search cut short by --max-length proves little
+            record_width(self.run, id, result.task.width)
         self.expanded += result.expanded
         if solution.length is not None and solution.length < self.lengths.get(id, solution.length + 1):
             self.total += solution.length - self.lengths.get(id, 0)

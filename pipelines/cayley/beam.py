@@ -1,12 +1,14 @@
 """The beam search driver: the endgame, path recovery and when to stop. A back end supplies only the step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from pipelines.cayley.ball import Ball
 from pipelines.cayley.puzzle import Moves
+from pipelines.cayley.wide.history import spilled
 
 
 class Scorer(Protocol):
@@ -40,6 +42,30 @@ class Backend(Protocol):
     def step(self) -> Step:
         """Replaces the beam by its `width` best distinct children, leaving out recently visited states."""
 
+    def save(self) -> dict[str, np.ndarray]:
+        """The beam's `states`, `scores` and `banned` moves and, under names of its own, what it has visited."""
+
+    def restore(self, saved: Mapping[str, np.ndarray], width: int) -> None:
+        """Goes on from what any back end has saved."""
+
+
+@dataclass
+class Progress:
+    """All that the driver knows between two steps. history: each step's links. best: the most promising state met."""
+
+    history: list[np.ndarray] = field(default_factory=list)
+    expanded: int = 0
+    weight: float = 0.0
+    best_score: float = np.inf
+    best_depth: int = 0
+    best_index: int = 0
+
+    def add(self, step: Step, memory: float) -> None:
+        self.history.append(spilled(step.links))
+        self.weight = 1 + memory * self.weight  # a score is a weighted sum of costs, and their mean is what must fall
+        if (score := step.best_score / self.weight) < self.best_score:
+            self.best_score, self.best_depth, self.best_index = score, len(self.history), step.best
+
 
 class Found(NamedTuple):
     """`moves` take root number `root` to the goal or, if not `solved`, to the most promising state met."""
@@ -59,32 +85,30 @@ def beam_search(
     max_length: int,
     patience: int,
     on_step: Callable[[int], None] = lambda depth: None,
+    progress: Progress | None = None,
 ) -> Found:
     """The first path found from any root, if it has at most `max_length` moves.
 
     The beam has stalled, and gives up, after `patience` steps without a better score. `on_step` may raise to stop it.
+    `progress` is kept current. If it has a history, the back end must hold the beam that goes with it.
     """
-    history: list[np.ndarray] = []
-    size, expanded = len(roots), 0
-    best_score, best_depth, best_index, weight = np.inf, 0, 0, 0.0
-    ending = _nearest(ball, np.arange(size), roots)
-    if ending is None:
+    progress = progress or Progress()
+    history, ending = progress.history, _nearest(ball, np.arange(len(roots)), roots)
+    if ending is None and not history:
         backend.start(roots, width)
-    while ending is None and size and len(history) + ball.depth < max_length and len(history) - best_depth < patience:
+    while ending is None and len(history) < min(max_length - ball.depth, progress.best_depth + patience):
+        if not (size := len(history[-1] if history else roots)):
+            break
         on_step(len(history))
-        expanded += size
+        progress.expanded += size
         step = backend.step()
-        history.append(step.links)
-        size = len(step.links)
-        weight = 1 + backend.memory * weight  # a score is a weighted sum of costs, and their mean is what must fall
-        if step.best_score / weight < best_score:
-            best_score, best_depth, best_index = step.best_score / weight, len(history), step.best
+        progress.add(step, backend.memory)
         ending = _nearest(ball, step.in_ball, step.in_ball_states)
     move_count = len(ball.pieces.step)
     if ending is None or len(history) + len(ending[1]) > max_length:
-        return Found(False, *_trace(history[:best_depth], best_index, move_count), expanded)
+        return Found(False, *_trace(history[: progress.best_depth], progress.best_index, move_count), progress.expanded)
     root, moves = _trace(history, ending[0], move_count)
-    return Found(True, root, moves + ending[1], expanded)
+    return Found(True, root, moves + ending[1], progress.expanded)
 
 
 def _trace(history: list[np.ndarray], index: int, move_count: int) -> tuple[int, Moves]:

@@ -1,5 +1,6 @@
 """The beam step for CPUs: score every child, then hash and build only the best."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -73,6 +74,14 @@ class CpuBeam:
         self.scores, self.banned = _inherit(scores, links, self.pieces.puzzle.inverse)
         in_ball = np.flatnonzero(look_up(self.ball.table, hashes[:size]) >= 0)
         return Step(links, 0, float(self.scores[0]) if size else np.inf, in_ball, self.states[in_ball])
+
+    def save(self) -> dict[str, np.ndarray]:
+        return {"states": self.states, "scores": self.scores, "banned": self.banned, "buckets": self.visited}
+
+    def restore(self, saved: Mapping[str, np.ndarray], width: int) -> None:
+        self.start(np.asarray(saved["states"]), width)
+        self.scores[:], self.banned[:] = saved["scores"], saved["banned"]
+        self.visited[:] = saved.get("buckets", self.visited)
 
     def _score_children(self) -> np.ndarray:
         child_scores = self.child_scores[: len(self.states)]
