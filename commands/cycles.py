@@ -58,11 +58,14 @@ def train(request: Request[TrainSettings], m: SizeArgument, out: OutOption = Non
         run.summary |= result | {"score": result["final_success"], "goal": "max"}
         if history.cycle:
             cycle_runs.write_cycles(run, m, [history.cycle], out)
-    lines = [
-        f"{settings.agent} on m={m}: {history.episodes:,} episodes in {history.seconds:.2f} s",
+    during = [
         f"first success    {_episode(result['first_success'])}",
         f"converged        {_episode(result['converged'])}",
         f"overall success  {result['overall_success']:.1%}",
+    ]
+    lines = [
+        f"{settings.agent} on m={m}: {history.episodes:,} episodes in {history.seconds:.2f} s",
+        *(during if history.episodes else []),
         f"final success    {result['final_success']:.1%} of {result['final_episodes']} episodes",
         f"baseline         {result['fixed_orders']} of the 6 fixed orders close a cycle, with no learning",
         f"run {run.id}",

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import psutil
 
 from pipelines.cycles.baselines import make_torus
-from pipelines.cycles.settings import TRANSFERS, AgentSettings, StudySettings, TrainSettings
+from pipelines.cycles.settings import ARCHITECTURES, TRANSFERS, AgentSettings, StudySettings, TrainSettings
 from pipelines.cycles.training import starting_policy, train
 
 if TYPE_CHECKING:
     from pipelines.cycles.policy import Policy
 
 COLUMNS = ("m", "agent", "solved", "first success", "converged", "episodes", "overall", "final", "seconds")
+LEARNERS = (*ARCHITECTURES, *TRANSFERS)
 
 
 class Trial(NamedTuple):
@@ -98,7 +99,7 @@ def table(results: list[dict[str, Any]]) -> list[list[str]]:
                 agent,
                 f"{sum(result['cycle_found'] for result in seeds)}/{len(seeds)}",
                 f"{statistics.median(firsts):,.0f}" if firsts else "–",
-                f"{sum(bool(result['converged']) for result in seeds)}/{len(seeds)}" if agent != "fixed-order" else "–",
+                f"{sum(bool(result['converged']) for result in seeds)}/{len(seeds)}" if agent in LEARNERS else "–",
                 f"{statistics.median(result['episodes'] for result in seeds):,.0f}",
                 f"{statistics.mean(result['overall_success'] for result in seeds):.1%}",
                 f"{statistics.mean(result['final_success'] for result in seeds):.1%}",
