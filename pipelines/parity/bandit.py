@@ -15,6 +15,7 @@ BYTES_PER_ARM = 12
 class Bandit:
     def __init__(self, task: Task, settings: ParitySettings, rng: np.random.Generator) -> None:
         self.task, self.rng = task, rng
+        self.episodes = settings.episodes or max(3000, 2 * task.subsets)
         self.batch = min(settings.batch, task.samples.size)
         self.binomials = binomials(task.samples.n, task.k)
         self.means, self.pulls = np.zeros(task.subsets, np.float32), np.zeros(task.subsets, np.float32)
@@ -25,10 +26,10 @@ class Bandit:
     def subset(self, arm: int) -> np.ndarray:
         return _unrank(arm, self.binomials)
 
-    def run(self, episodes: int, stop: bool) -> Iterator[Guess]:
+    def run(self, stop: bool) -> Iterator[Guess]:
         arms, reads = len(self.means), self.task.k * self.batch
         pull_work = self.task.samples.n + 4 * reads + self.task.k * len(self.task.samples.labels)
-        sweep, rest = chunks(min(arms, episodes), pull_work), chunks(episodes, pull_work + arms, start=arms)
+        sweep, rest = chunks(min(arms, self.episodes), pull_work), chunks(self.episodes, pull_work + arms, start=arms)
         leader = 0
         for phase in (sweep, rest):
             for first, last in phase:
@@ -52,7 +53,7 @@ class Bandit:
 
 
 def bandit(task: Task, settings: ParitySettings, rng: np.random.Generator) -> Iterator[Guess]:
-    return Bandit(task, settings, rng).run(settings.episodes or max(3000, 2 * task.subsets), settings.stop)
+    return Bandit(task, settings, rng).run(settings.stop)
 
 
 @njit(cache=True)

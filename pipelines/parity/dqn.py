@@ -18,6 +18,8 @@ REPLAYED = 64
 MEMORY = 2**15
 UPDATES_PER_TARGET = 20
 LEARNING_RATE = 0.003
+LEAST_EPISODES = 225_000
+"""Exploration alone takes half of these to die down."""
 
 
 def dqn(task: Task, settings: ParitySettings, rng: np.random.Generator) -> Iterator[Guess]:
@@ -29,7 +31,9 @@ def dqn(task: Task, settings: ParitySettings, rng: np.random.Generator) -> Itera
     inputs, labels = samples.unpack(samples.inputs), samples.unpack(samples.labels)
     queries, correct = np.zeros((MEMORY, k), np.int64), np.zeros(MEMORY, bool)
     target = copy.deepcopy(network)
-    for update, played in enumerate(range(0, settings.episodes or default_episodes(task), GAMES), 1):
+    for update, played in enumerate(
+        range(0, settings.episodes or max(LEAST_EPISODES, default_episodes(task)), GAMES), 1
+    ):
         slots, rows = np.arange(played, played + GAMES) % MEMORY, rng.integers(samples.size, size=GAMES)
         # Per update: at the table's pace, exploration ends before the network has seen the secret often enough.
         epsilon = max(settings.epsilon_decay**update, settings.least_epsilon)

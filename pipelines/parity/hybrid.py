@@ -1,4 +1,4 @@
-"""One sweep of the bandit picks candidate subsets; Q-learning then learns to query among their inputs alone."""
+"""The bandit picks candidate subsets; Q-learning then learns to query among their inputs alone."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -12,16 +12,17 @@ from pipelines.parity.settings import ParitySettings
 
 
 def hybrid(task: Task, settings: ParitySettings, rng: np.random.Generator) -> Iterator[Guess]:
-    bandit, pulls = Bandit(task, settings, rng), min(task.subsets, settings.episodes or task.subsets)
-    for guess in bandit.run(pulls, stop=False):
+    bandit = Bandit(task, settings, rng)
+    for guess in bandit.run(stop=True):
         yield guess._replace(converged=0)
+    pulls = guess.episodes
     if settings.episodes:
         if settings.episodes == pulls:
             return
         settings = dataclasses.replace(settings, episodes=settings.episodes - pulls)
     candidates = min(settings.candidates, pulls)
     arms = np.argpartition(bandit.means, -candidates)[-candidates:]
-    columns = np.unique([bandit.subset(arm) for arm in arms])
+    columns = np.unique([guess.subset, *map(bandit.subset, arms)])
     narrowed = task._replace(samples=task.samples._replace(inputs=task.samples.inputs[columns]))
     for guess in q_learning(narrowed, settings, rng):
         converged = guess.converged and pulls + guess.converged

@@ -132,7 +132,7 @@ def _check_memory(method: str, task: Task, settings: ParitySettings) -> None:
     if method in ("bandit", "hybrid"):
         need = task.subsets * BYTES_PER_ARM
         if method == "hybrid":
-            columns = min(n, k * settings.candidates)
+            columns = min(n, k * (settings.candidates + 1))
             need += 4 * columns * sum(state_counts(columns, k, aware=False))
     elif method in ("q-learning", "value-aware"):
         need = 4 * n * sum(state_counts(n, k, aware=method == "value-aware"))
