@@ -27,7 +27,7 @@ from pipelines.cayley.schedule import fill_budget
 from pipelines.cayley.settings import SearchSettings, TrainSettings
 from pipelines.cayley.solver import Solver, Task
 from pipelines.cayley.wide import shape
-from pipelines.cayley.wide.accelerator import DEVICE_THREAD, Accelerator, members_of
+from pipelines.cayley.wide.accelerator import Accelerator, members_of
 from pipelines.cayley.wide.hardware import choose_mesh
 from pipelines.cayley.wide.shape import Shape
 
@@ -220,12 +220,9 @@ def profiled_rate(solver: Solver, width: int) -> float:
             started = time.perf_counter()
             backend.step()
             times.append(time.perf_counter() - started)
-        profile = torch.profiler.profile()
-        DEVICE_THREAD.submit(profile.start).result()
-        backend.step()
-        DEVICE_THREAD.submit(profile.stop).result()
-    column = "self_device_time_total" if torch.cuda.is_available() else "self_cpu_time_total"
-    print(profile.key_averages().table(sort_by=column, row_limit=20))
+        with torch.profiler.profile() as profile:
+            backend.step()
+    print(profile.key_averages().table(sort_by="self_device_time_total", row_limit=20))
     return width / float(np.median(times))
 
 
@@ -260,6 +257,8 @@ def against_cayleypy(solver: Solver, states: list[np.ndarray], device: str, trai
         return [search(start_state=s, beam_width=width, max_steps=MAX_LENGTH - PEER_BALL_DEPTH).path for s in states]
 
     goal, theirs = measure(f"cayleypy, width {width}", puzzle, states, solve)
+    if goal >= MAX_LENGTH:
+        return "cayleypy solved nothing; raise --training"
     mean, ours = first_to_reach(solver, states, goal, 256, width)
     return f"{theirs / ours:,.1f} times as fast, mean {mean:.2f} against {goal:.2f}"
 
