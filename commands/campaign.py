@@ -8,15 +8,15 @@ import typer
 
 from commands.options import PuzzleArgument
 from commands.running import Request, run_command
-from commands.searching import build_solver, choose_models, resumable
+from commands.searching import build_solver, choose_models, named_models, resumable, seconds_left
 from pipelines.cayley.competition import Competition, select_ids
 from pipelines.cayley.settings import CampaignSettings
 from state.best_paths import Tally, best_paths
-from state.campaigns import record_width, searched_widths
 from state.models import model_facts
 from state.puzzles import load_puzzle
 from state.recorder import Recorder
 from state.solutions import OWN, SolutionWriter
+from state.widths import record_width, searched_widths
 
 if TYPE_CHECKING:
     from pipelines.cayley.polish.schedule import Held
@@ -34,6 +34,7 @@ def campaign(request: Request[CampaignSettings], puzzle: PuzzleArgument) -> None
     workspace, settings = request.workspace, request.settings
     competition = load_puzzle(workspace, puzzle)
     states = {id: competition.states[id] for id in select_ids(settings.ids, competition)}
+    named_models(request, competition.puzzle)  # a wrong one is refused before any work
     before = Tally.of(best_paths(workspace, puzzle, OWN).values())
     with request.start(
         "campaign", puzzle, fingerprint=competition.puzzle.fingerprint, test_set=competition.digest
@@ -63,13 +64,16 @@ def _work(
     from state.polishing import paths_to_polish
 
     workspace, settings, puzzle = request.workspace, request.settings, competition.puzzle
-    writer = SolutionWriter(run, competition)
+    writer, started = SolutionWriter(run, competition), time.monotonic()
     _give_first_paths(request, name, competition, states, writer)
     sources = choose_models(request, name, puzzle, states.values(), settings.budget)
     run.amend(**model_facts(sources))
+    seconds = seconds_left(request, time.monotonic() - started)
     solver = build_solver(request, puzzle, sources)
     polish_settings = PolishSettings(seed=settings.seed, ball=settings.ball, threads=settings.threads)
     polisher = Polisher(puzzle, polish_settings, beam_resolver(solver, polish_settings.width))
+    solver.warm_up()
+    polisher.prepare()
     held = {one.id: one for one in paths_to_polish(workspace, name, competition, list(states), own_only=True)}
 
     def show() -> None:
@@ -90,7 +94,7 @@ def _work(
     widths = searched_widths(workspace, competition, run.record.get("model_hash"))
     work = Campaign(solver, polisher, states, held, widths, on_search, on_gain)
     with resumable(solver, run):
-        work.run(settings.budget - run.seconds)
+        work.run(seconds)
 
 
 def _give_first_paths(

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import os
+import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -54,7 +55,7 @@ class Request(Generic[S]):
             with showing_progress(f"{kind} {problem}") as recorder.display, recorder:
                 yield recorder
         except KeyboardInterrupt:
-            say(f"Stopped, with nothing lost. To go on, repeat the command with --resume {recorder.id}")
+            say(f"Stopped, with nothing lost. To go on: {_resuming(recorder.record['command'], recorder.id)}")
             raise
         finally:
             research = refresh_views(self.workspace)
@@ -72,6 +73,9 @@ class Request(Generic[S]):
             return Recorder.create(self.workspace, kind, problem, **(asked | job | self.facts | facts))
         if (self.resumed.kind, self.resumed.problem) != (kind, problem):
             raise InputError(f"run {self.resumed.id} is a {self.resumed.kind} of {self.resumed.problem}")
+        for name, what in {"model_hash": "model", "test_set": "test set"}.items():
+            if name in facts and self.resumed.record.get(name, facts[name]) != facts[name]:
+                raise InputError(f"the {what} has changed since run {self.resumed.id} began; start a new run")
         return Recorder.reopen(self.resumed)
 
 
@@ -129,6 +133,12 @@ def without_options(typed: list[str], options: Mapping[str, int]) -> list[str]:
         elif word.partition("=")[0] not in options:
             kept.append(word)
     return kept
+
+
+def _resuming(command: list[str], run_id: str) -> str:
+    """The run may be one that another command started, such as the training before a solve."""
+    own = command.index("--") if "--" in command else len(command)
+    return shlex.join(["rl", *command[:own], "--resume", run_id, *command[own:]])
 
 
 def _as_options(settings: dict[str, Any], spelled: Mapping[str, Any]) -> list[str]:

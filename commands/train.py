@@ -28,9 +28,15 @@ def train(request: Request[TrainSettings], puzzle: PuzzleArgument) -> None:
 
 
 def run_training(request: Request[TrainSettings], name: str, puzzle: Puzzle) -> ModelSource:
+    from pipelines.cayley.plan import Plan
     from pipelines.cayley.training import Trainer
 
     settings = request.settings
+    if request.resumed:  # on another device the plan would come out differently
+        planned = request.resumed.record["resolved"]
+        settings = dataclasses.replace(
+            settings, **{field.name: planned[field.name] for field in dataclasses.fields(Plan)}
+        )
     parent = find_model(request.workspace, settings.parent, puzzle) if settings.parent else None
     lineage = {"parent": parent.name, "parent_hash": parent.hash} if parent else {}
     trainer = Trainer(puzzle, settings, Model.load(parent.path, puzzle) if parent else None)
@@ -46,4 +52,5 @@ def run_training(request: Request[TrainSettings], name: str, puzzle: Puzzle) -> 
         source = ModelSource(run.id, run.folder / MODEL_FILE)
         run.summary |= {"score": facts["validation"], "goal": "min", "validation": facts["validation"]}
         run.summary |= {"model": MODEL_FILE, "model_hash": source.hash, "samples": facts["samples"]}
+        run.summary["scrambles"] = facts["scrambles"]
     return source

@@ -1,4 +1,4 @@
-# The built-in targets. jobs/targets.py explains each field. Prices are US dollars an hour, as listed for US regions
+# The built-in targets. jobs/targets.py explains each field. Prices are rough US dollars an hour for US regions
 # in 2026; Spot prices move. Speeds are priors, used only until the workspace has measured its own.
 
 local:

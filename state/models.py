@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pipelines.cayley.model import MODEL_FILE, shipped_model
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.errors import InputError
-from state.runs import find_run, list_runs
+from state.runs import Run, find_run, list_runs
 from state.workspace import Workspace
 
 SHIPPED = "shipped"
@@ -44,17 +44,24 @@ def find_model(workspace: Workspace, name: str, puzzle: Puzzle) -> ModelSource:
 
 
 def default_model(workspace: Workspace, puzzle: Puzzle) -> ModelSource | None:
-    """The workspace's model with the shortest validation paths, else a shipped one."""
+    """Of the workspace's finished trainings the one with the shortest validation paths, else a shipped model."""
     trained = [
         run
         for run in reversed(list_runs(workspace))
-        if run.record.get("fingerprint") == puzzle.fingerprint and (run.folder / MODEL_FILE).is_file()
+        if run.record.get("fingerprint") == puzzle.fingerprint
+        and run.state == "done"
+        and (run.folder / MODEL_FILE).is_file()
     ]
     if trained:
-        best = min(trained, key=lambda run: run.summary.get("validation", math.inf))
+        best = min(trained, key=_pessimistic_length)
         return ModelSource(best.id, best.folder / MODEL_FILE)
     path = shipped_model(puzzle)
     return ModelSource(SHIPPED, path) if path else None
+
+
+def _pessimistic_length(run: Run) -> float:
+    """A short training validates on few scrambles, and must not win by luck. Path lengths spread by about a tenth."""
+    return run.summary.get("validation", math.inf) * (1 + 0.3 / math.sqrt(run.summary.get("scrambles", 1)))
 
 
 def model_facts(sources: list[ModelSource]) -> dict[str, str]:

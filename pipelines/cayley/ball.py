@@ -13,6 +13,7 @@ from pipelines.files import cache_folder, replacing
 DEFAULT_STATES = 12_000_000
 MAX_DEPTH = 254
 MAX_LOAD = 0.75
+MAX_LAYER_BYTES = 1 << 30
 MAX_CHILDREN_PER_STATE = 8
 DEPTH_BITS = np.uint64(255)
 AHEAD = 16
@@ -33,6 +34,7 @@ class Ball:
     @classmethod
     def build(cls, pieces: Pieces, max_states: int = DEFAULT_STATES) -> "Ball":
         """The deepest ball of at most `max_states` states."""
+        max_states = min(max_states, MAX_LAYER_BYTES // max(pieces.home.nbytes, 1))
         frontier, layers = pieces.home[None], [1]
         table = _rehash(state_hashes(frontier, pieces.keys) & ~DEPTH_BITS | np.uint64(1), 16)
         while len(layers) <= MAX_DEPTH:

@@ -46,7 +46,11 @@ class Campaign:
         self._search(sweeps.narrow())
         share = SWEEP_SHARES[0]
         while (left := deadline - time.monotonic()) > 0 and sweeps.improvable():
+            widths_before = dict(self.widths)
             rate_to_beat = self._search(sweeps.wide(time.monotonic() + share * left)) / DIMINISHING
+            if self.widths == widths_before and share == SWEEP_SHARES[1]:  # no wider search fits in the time
+                self._polish(sweeps, deadline - time.monotonic())
+                return
             share = SWEEP_SHARES[1]
             while (left := deadline - time.monotonic()) > 0:
                 if self._polish(sweeps, min(POLISH_SHARE * seconds, left)) <= rate_to_beat:

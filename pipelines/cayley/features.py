@@ -83,7 +83,7 @@ def _classes_by_closeness(pieces: Pieces) -> Iterator[tuple[float, PairClass]]:
     closeness = np.bincount(labels, both) / np.maximum(np.bincount(labels, either), 1)
 
     piece_of = {
-        int(sticker): piece
+        int(sticker): int(piece)
         for piece in np.flatnonzero(pieces.unique)
         for sticker in pieces.layout[pieces.home[piece]]
         if sticker >= 0

@@ -44,7 +44,8 @@ def choose_frames(pieces: Pieces, scorer: Scorer, count: int, *, inverse: bool) 
     probe = scrambled(puzzle, 1, np.random.default_rng(0)).states[0]
     invertible = inverse and (puzzle.inverse >= 0).all() and inverse_state(puzzle, probe) is not None
     directions = [False, True] if invertible else [False]
-    turned, opinions = [], []
+    turned: list[Frame] = []
+    opinions: list[np.ndarray] = []
     symmetries = find_symmetries(puzzle).subgroup(MAX_SYMMETRIES if count > len(directions) else 1)
     for stickers, moves in zip(symmetries.stickers, symmetries.moves, strict=True):
         frame = Frame(False, *pieces.under_symmetry(stickers), moves)

@@ -69,7 +69,8 @@ class Pieces:
         A key depends only on the colours that the piece shows, so states that look the same hash the same.
         """
         colours = self.puzzle.goal[self.layout[self.home]]
-        return np.where(self.places, np.array([_colour_key(self.layout, shown) for shown in colours], np.uint64), 0)
+        keys = np.array([_colour_key(self.layout, shown) for shown in colours], np.uint64)
+        return np.where(self.places, keys.reshape(self.places.shape), 0)
 
     @cached_property
     def unique(self) -> np.ndarray:

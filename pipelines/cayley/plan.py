@@ -9,6 +9,7 @@ from pipelines.cayley.ball import Ball
 from pipelines.cayley.group import group_order
 from pipelines.cayley.model import Features, Mixture, Model
 from pipelines.cayley.pieces import Pieces
+from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.settings import TrainSettings
 from pipelines.cayley.symmetries import find_symmetries
 from pipelines.errors import InputError
@@ -39,7 +40,7 @@ def make_plan(ball: Ball, features: Features, settings: TrainSettings, *, gpu: b
                 raise InputError(f"{name} is {getattr(settings, name)}, but the model to go on from has {value}")
         hidden, layers, symmetries = shape.values()
     else:
-        hidden = settings.hidden or _hidden(math.log(group_order(puzzle)), seconds, features.row_count)
+        hidden = settings.hidden or _hidden(log_state_count(puzzle), seconds, features.row_count)
         layers = (1 if seconds < 3600 else 2) if settings.layers is None else settings.layers
         most = min(settings.symmetries or max(hidden // MIN_CHANNELS, 1), hidden)
         symmetries = len(find_symmetries(puzzle).subgroup(most))
@@ -65,11 +66,17 @@ def natural_walk_length(ball: Ball, features: Features) -> int:
     gives a typical state, whichever is further.
     """
     layers = ball.layers
-    if len(layers) < 3 or layers[-1] <= layers[-2]:
+    if len(layers) < 2 or layers[-1] <= layers[-2]:
         return max(ball.depth + 2, 4)
-    typical_distance = math.log(group_order(ball.pieces.puzzle)) / math.log(max(layers[-1] / layers[-2], 1.1))
+    typical_distance = log_state_count(ball.pieces.puzzle) / math.log(max(layers[-1] / layers[-2], 1.1))
     survival = math.log(0.02) / math.log(1 - np.clip(_parting_rate(ball.pieces, features), 1e-3, 0.9))
     return round(max(survival, 0.8 * typical_distance, ball.depth + 2))
+
+
+def log_state_count(puzzle: Puzzle) -> float:
+    """An upper bound: the group's order, or the ways to arrange the colours if those are fewer."""
+    arrangements = math.lgamma(len(puzzle.goal) + 1) - sum(math.lgamma(n + 1) for n in np.bincount(puzzle.goal))
+    return min(math.log(group_order(puzzle)), arrangements)
 
 
 def default_mixture(walk_length: int) -> Mixture:
@@ -77,9 +84,9 @@ def default_mixture(walk_length: int) -> Mixture:
     return Mixture(round(max(1 - 8 / walk_length, 0.4), 2), round(min((23 / walk_length) ** 2.5, 2), 4), 1.0)
 
 
-def _hidden(log_order: float, seconds: float, rows: int) -> int:
+def _hidden(log_states: float, seconds: float, rows: int) -> int:
     """At equal cost one wide layer learns more than three narrow ones. Integer inference works in steps of 64."""
-    wanted = 670 * (seconds / 300) ** 0.2 * (log_order / 45) ** 0.15
+    wanted = 670 * (seconds / 300) ** 0.2 * (log_states / 45) ** 0.15
     return int(np.clip(min(wanted, (1 << 23) / rows) // 64, 1, 16)) * 64
 
 

@@ -83,9 +83,8 @@ class BaseRecipe:
 
     def fresh_scrambles(self, count: int) -> np.ndarray:
         """Piece states, at the ends of walks far longer than those of training."""
-        return self.piece_states(
-            self.walker.walks(count, 4 * self.plan.walk_length + self.rng.integers(2)).states[-count:]
-        )
+        length = 4 * self.plan.walk_length + int(self.rng.integers(2))
+        return self.piece_states(self.walker.walks(count, length).states[-count:])
 
     def tensor(self, array: np.ndarray) -> Tensor:
         """On the training device. Piece states become int16, as the walker's are."""

@@ -96,10 +96,15 @@ class Sweeps:
                 if len(waiting) <= replan_at:
                     width, replan_at = fitting_width(), int(0.95 * len(waiting))
                 id = waiting.pop()
-                yield self._task(id, min(max(width, 2 * self.widths.get(id, 0)), self.pace.widest))
+                wider = min(max(width, 2 * self.widths.get(id, 0)), self.pace.widest // side_by_side)
+                seconds = side_by_side * self.pace.seconds_for([self._bound(id)], wider)
+                if wider > self.widths.get(id, 0) and (wider == width or time.monotonic() + seconds < self.deadline):
+                    yield self._task(id, wider)
 
         if waiting:
-            yield from self._run(tasks(), self.solver.side_by_side(fitting_width(), len(waiting)))
+            first = max(fitting_width(), 2 * self.widths.get(waiting[-1], 0))
+            side_by_side = self.solver.side_by_side(first, len(waiting))
+            yield from self._run(tasks(), side_by_side)
 
     def improvable(self) -> list[int]:
         """Not the states whose last search was exhaustive, or as wide as the memory allows."""
@@ -133,13 +138,14 @@ def fill_budget(
     solver: Solver,
     states: Mapping[int, np.ndarray],
     lengths: Mapping[int, int],
+    widths: Mapping[int, int],
     deadline: float,
     max_length: int | None = None,
 ) -> Iterator[Result]:
     """A narrow pass gives every state a path, and one wide pass spends the rest of the time.
 
-    `lengths` are those of the paths already found.
+    `lengths` and `widths` are those of the searches already made.
     """
-    sweeps = Sweeps(solver, states, dict(lengths), dict.fromkeys(lengths, 1), deadline, max_length)
+    sweeps = Sweeps(solver, states, dict(lengths), dict(widths), deadline, max_length)
     yield from sweeps.narrow()
     yield from sweeps.wide(deadline)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class IntegerValue:
     """The value head alone, run as the Q head of a puzzle with one move."""
 
     def __init__(self, model: Model) -> None:
-        head = {"head": model.head[[-1, -1]], "head_bias": model.head_bias[[-1, -1]]}
+        head: dict[str, Any] = {"head": model.head[[-1, -1]], "head_bias": model.head_bias[[-1, -1]]}
         self.model, self._scorer = model, IntegerScorer(dataclasses.replace(model, **head, mixture=Mixture(0, 1, 0)))
 
     def __call__(self, states: np.ndarray) -> np.ndarray:

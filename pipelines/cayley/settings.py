@@ -102,3 +102,9 @@ class SolveSettings(SearchSettings):
 @dataclass(frozen=True, kw_only=True)
 class CampaignSettings(SearchSettings):
     budget: float = setting(600.0, "The time to spend, such as 90s, 5m or 2h.", parse=duration)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("rescues", "widenings", "fallback"):
+            if getattr(self, name) != getattr(SearchSettings, name):
+                raise InputError(f"{name} is for `rl solve`; in a campaign every state has a path from the start")

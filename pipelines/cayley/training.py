@@ -177,7 +177,9 @@ class Trainer:
             scope = f"{len(lengths)} fresh scrambles at width {self.validator.width}"
             self.reporter.log(f"step {self.progress.step:,}: mean length {mean} on {scope}{', kept' * kept}")
         if kept:
-            dataclasses.replace(model, facts=model.facts | {"validation": mean}).save(self.folder / MODEL_FILE)
+            dataclasses.replace(model, facts=model.facts | {"validation": mean, "scrambles": len(lengths)}).save(
+                self.folder / MODEL_FILE
+            )
             self.progress.best = lengths
         return kept
 
@@ -192,10 +194,14 @@ class Trainer:
     def _restore(self) -> None:
         groups: dict[str, dict[str, torch.Tensor]] = {}
         with safe_open(self.folder / CHECKPOINT_FILE, "pt") as file:
+            if file.metadata()["format"] != str(CHECKPOINT_FORMAT):
+                raise InputError(f"{self.folder / CHECKPOINT_FILE}: written by a newer rl; upgrade")
             self.progress = Progress(**json.loads(file.metadata()["progress"]))
             for key in file.keys():  # noqa: SIM118 - a safetensors file is no dict
                 group, name = key.split(".", 1)
-                groups.setdefault(group, {})[name] = file.get_tensor(key)
+                groups.setdefault(group, {})[name] = file.get_tensor(
+                    key
+                ).clone()  # Windows cannot replace a mapped file
         self.network.load_state_dict(groups.pop("network"))
         moments = {int(index): tensors for index, tensors in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})

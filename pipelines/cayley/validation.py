@@ -4,6 +4,7 @@ import dataclasses
 import math
 import time
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from pipelines.cayley.settings import SearchSettings
 from pipelines.cayley.solver import Solver, Task
 
 SCRAMBLES = 256
+MIN_SCRAMBLES = 4
 SEED = 2**40
 """Beyond the range of --seed, so that no generated test set has these scrambles."""
 UNSOLVED_IN_WALKS = 6
@@ -36,17 +38,19 @@ class Validator:
     def lengths(self, model: Model) -> list[int]:
         """The path length of each of the first scrambles. One that stays unsolved counts as very long."""
         longest = UNSOLVED_IN_WALKS * self.depth
-        tasks = (Task(id, state, self.width, longest) for id, state in self.states.items())
-        results = self.solver(model).solve_all(tasks, deadline=time.monotonic() + self.seconds)
+        solver, tasks = self.solver(model), [Task(id, state, self.width, longest) for id, state in self.states.items()]
+        started, results = time.monotonic(), list(solver.solve_all(tasks[:MIN_SCRAMBLES]))
+        # On a GPU the first searches also upload the ball and compile.
+        deadline = (time.monotonic() if solver.accelerator else started) + self.seconds
+        results += solver.solve_all(tasks[MIN_SCRAMBLES:], deadline=deadline)
         found = {result.task.id: longest if result.moves is None else len(result.moves) for result in results}
-        finished = min(set(range(SCRAMBLES + 1)) - found.keys())
-        return [found[id] for id in range(finished)] or [longest]
+        return [found[id] for id in takewhile(found.__contains__, self.states)]
 
 
 def clearly_shorter(lengths: list[int], other: list[int]) -> bool:
     """Whether `lengths` beat `other` by two standard errors, on the scrambles that both have."""
     gains = np.array([theirs - ours for ours, theirs in zip(lengths, other, strict=False)])
-    return len(gains) >= 4 and bool(gains.mean() > 2 * gains.std(ddof=1) / math.sqrt(len(gains)))
+    return len(gains) > 1 and bool(gains.mean() > 2 * gains.std(ddof=1) / math.sqrt(len(gains)))
 
 
 def other_mixtures(model: Model) -> Iterator[Model]:

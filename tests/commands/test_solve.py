@@ -10,6 +10,7 @@ import pytest
 from pipelines.cayley.builtin import scrambled
 from state.runs import find_run, list_runs
 from state.solutions import read_solutions, run_lines
+from state.widths import read_widths
 from tests.pipelines.cayley.families import lrx, pancakes
 
 SMALL = ("--ball", "120000")
@@ -89,6 +90,12 @@ def test_bad_input_gets_one_line_and_no_run(rl, cube, options, cause):
     assert cause in line and not list_runs(cube)
 
 
+def test_a_run_is_not_resumed_on_another_test_set(rl, cube):
+    run = rl("solve", "cube", "--width", 64, "--ids", 0, *SMALL, "--json")["run"]
+    rl("puzzle", "add", "cube", "--builtin", "--states", 12, "--seed", 1, "--replace")
+    assert "the test set has changed" in rl("solve", "cube", "--resume", run, code=2).stderr
+
+
 def test_a_graph_that_fits_the_endgame_needs_no_model(rl, workspace, add):
     add("tiny", lrx(6))
     assert rl("solve", "tiny", "--json")["solved"] == 6
@@ -122,8 +129,7 @@ def test_a_python_file_is_a_model(rl, workspace, add):
 
 def test_a_campaign_solves_everything_and_the_next_goes_wider(rl, cube):
     def widths(result):
-        lines = (find_run(cube, result["run"]).folder / "widths.csv").read_text().split()[1:]
-        return [tuple(map(int, line.split(","))) for line in lines]
+        return read_widths([find_run(cube, result["run"])])
 
     rl("campaign", "cube", "--budget", "0.01s", *SMALL)
     classical = rl("merge", "cube", "--json")
@@ -131,5 +137,5 @@ def test_a_campaign_solves_everything_and_the_next_goes_wider(rl, cube):
     second = rl("campaign", "cube", "--budget", "3s", *SMALL, "--json")
     assert classical["solved"] == 12 and first["before"] == classical["after"]
     assert second["after"] <= second["before"] == first["after"] < 0.7 * first["before"]
-    reached = dict(widths(first))
-    assert widths(second) and all(width > reached[id] for id, width in widths(second))
+    reached = widths(first)
+    assert widths(second) and all(width > reached[id] for id, width in widths(second).items())

@@ -81,8 +81,8 @@ def test_frames_that_tied_weights_cannot_tell_apart_are_left_out():
 
 
 def test_width_and_separate_frames_shorten_paths():
-    narrow = total(cube_paths(cube_solver(), 64))
-    assert total(cube_paths(cube_solver(), 1024)) < narrow
+    narrow = total(cube_paths(cube_solver(frames=1), 64))
+    assert total(cube_paths(cube_solver(frames=1), 1024)) < narrow
     assert total(cube_paths(cube_solver(frames=2, pool=False), 64)) < narrow
 
 
@@ -128,7 +128,7 @@ def test_a_researchers_own_module_guides_the_beam():
 def test_a_budget_gives_every_state_a_path_and_then_shortens_them():
     solver = cube_solver()
     solver.warm_up()
-    results = list(fill_budget(solver, dict(enumerate(CUBES[:8])), {}, time.monotonic() + 2))
+    results = list(fill_budget(solver, dict(enumerate(CUBES[:8])), {}, {}, time.monotonic() + 2))
     first = {result.task.id: result for result in results[:8]}
     assert len(first) == 8 and any(result.moves for result in results[8:])
     for result in results[8:]:
