@@ -10,7 +10,7 @@ from pipelines.cayley.ball import Ball, state_hashes
 from pipelines.cayley.cpu_beam import CpuBeam
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.solver import Solver, Task
-from pipelines.cayley.wide.shape import Shape
+from pipelines.cayley.wide.shape import MERGE_BYTES, Shape
 from pipelines.cayley.wide.sharded import ShardedBeams
 from tests.pipelines.cayley.families import lrx, lx, scramble, solves, walk
 from tests.pipelines.cayley.wide.exact import ExactScorer, check_steps, plain_beams, roots_of, whole_number_model
@@ -65,6 +65,18 @@ def test_other_puzzles_and_the_ban_on_recent_states(place, puzzle):
     scorer = ExactScorer(whole_number_model(pieces))
     with place.backend(Ball.build(pieces, 10), scorer) as backend:
         agrees(backend, pieces, scorer, steps=14, width=12)
+
+
+@pytest.mark.only("gloo-2", "gloo-4")
+def test_a_process_holds_only_its_share(place, cube_ball, scorer):
+    width, pieces = 1 << 14, cube_ball.pieces
+    with place.backend(cube_ball, scorer) as backend:
+        backend.start(roots_of(pieces, 1), width)
+        beams = backend.batch.beams
+        held = sum(array.nbytes for array in [*beams.beam, *beams.visited, beams.work.waiting, *beams.work.pool])
+        unshared = Shape.plan(width, beams.shape.lanes, 1, beams.mesh.chunk)
+    buffers = unshared.bytes_needed(pieces) - MERGE_BYTES * unshared.lanes * unshared.pool
+    assert buffers < held * place.settings.devices < 1.25 * buffers
 
 
 def test_equal_scores_fill_the_beam_evenly(place, cube_ball):
