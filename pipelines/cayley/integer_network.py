@@ -9,7 +9,8 @@ from numba import njit
 from pipelines.cayley.model import Features, Model
 from pipelines.cayley.simd import TILE_COLUMNS, TILE_ROWS, multiply_tile, sum_rows
 
-CHUNK_ROWS = 4 * TILE_ROWS
+BLOCK_ROWS = 160 * TILE_ROWS
+"""The embedding outgrows the L2 cache, so a block of states takes it one strip of columns at a time."""
 PADDING = 64
 TOP = 127
 
@@ -55,7 +56,9 @@ def quantise(model: Model) -> Quantised:
         carry[stage, :hidden] = units[stage - 1] / units[stage]
     weights, steps = _round_rows(model.head * units[-1], TOP)
     gain[-1, : len(steps)], shift[-1, : len(steps)] = steps, model.head_bias
-    table = np.pad(embedding.T, ((0, 0), (0, -hidden % PADDING)))
+    table = (
+        np.pad(embedding.T, ((0, 0), (0, -hidden % PADDING))).reshape(len(model.embedding), -1, PADDING).swapaxes(0, 1)
+    )
     return Quantised(_aligned(table), _aligned(np.concatenate([*panels, _panels(weights)])), gain, shift, carry)
 
 
@@ -89,30 +92,42 @@ def _costs(
 ) -> None:
     embedding, panels, gain, shift, carry = network
     a, b, first, second = features
-    hidden, head = embedding.shape[1], len(gain) - 1
-    rows = np.empty(len(a), np.int32)
-    sums = np.zeros((CHUNK_ROWS, gain.shape[1]), np.int32)
-    activations = np.zeros((CHUNK_ROWS, hidden), np.uint8)
-    for start in range(0, len(states), CHUNK_ROWS):
-        size = min(CHUNK_ROWS, len(states) - start)
+    hidden, head = len(embedding) * PADDING, len(gain) - 1
+    block_rows = min(BLOCK_ROWS, len(states) + TILE_ROWS)
+    rows = np.empty((block_rows, len(a)), np.int32)
+    activations = np.empty((block_rows, hidden), np.uint8)
+    sums = np.empty((TILE_ROWS, gain.shape[1]), np.int32)
+    for block in range(0, len(states), BLOCK_ROWS):
+        size = min(BLOCK_ROWS, len(states) - block)
         for i in range(size):
-            state = np.uint64(start + i)
-            for f in range(len(rows)):
-                rows[f] = first[f, states[state, np.uint32(a[f])]] + second[f, states[state, np.uint32(b[f])]]
-            for column in range(0, hidden, PADDING):
-                sum_rows(embedding, rows, column, sums, i)
-        panel = 0
-        for stage in range(head):
+            state = np.uint64(block + i)
+            for f in range(len(a)):
+                rows[i, f] = first[f, states[state, np.uint32(a[f])]] + second[f, states[state, np.uint32(b[f])]]
+        for strip in range(len(embedding)):
             for i in range(size):
-                for j in range(hidden):
-                    value = max(np.float32(sums[i, j]) * gain[stage, j] + shift[stage, j], np.float32(0))
-                    value += np.float32(activations[i, j]) * carry[stage, j] + np.float32(0.5)
-                    activations[i, j] = np.int32(min(value, np.float32(TOP)))
-            for column in range(0, hidden if stage + 1 < head else 2 * out.shape[1], TILE_COLUMNS):
-                for row in range(0, size, TILE_ROWS):
-                    multiply_tile(activations, row, panels, panel, sums, column)
-                panel += 1
-        _mix(sums, gain[head], shift[head], np.float32(q_weight), np.float32(policy_weight), out[start : start + size])
+                sum_rows(embedding, strip, rows, i, sums)
+                for lane in range(PADDING):
+                    unit = np.uint64(strip * PADDING + lane)
+                    activations[i, unit] = _activation(sums[0, lane], gain[0, unit], shift[0, unit], np.float32(0))
+        for start in range(0, size, TILE_ROWS):
+            chunk, panel = min(TILE_ROWS, size - start), 0
+            inputs = activations[start:]
+            for stage in range(1, head + 1):
+                for column in range(0, hidden if stage < head else 2 * out.shape[1], TILE_COLUMNS):
+                    multiply_tile(inputs, panels, panel, sums, column)
+                    panel += 1
+                for i in range(chunk if stage < head else 0):
+                    for j in range(hidden):
+                        carried = np.float32(inputs[i, j]) * carry[stage, j]
+                        inputs[i, j] = _activation(sums[i, j], gain[stage, j], shift[stage, j], carried)
+            costs = out[block + start : block + start + chunk]
+            _mix(sums, gain[head], shift[head], np.float32(q_weight), np.float32(policy_weight), costs)
+
+
+@njit(inline="always")
+def _activation(total: np.int32, gain: np.float32, shift: np.float32, carried: np.float32) -> np.int32:
+    value = max(np.float32(total) * gain + shift, np.float32(0)) + carried + np.float32(0.5)
+    return np.int32(min(value, np.float32(TOP)))
 
 
 @njit(inline="always")

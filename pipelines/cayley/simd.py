@@ -40,16 +40,16 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def multiply_tile(typing_context: Any, inputs: Any, row: Any, panels: Any, panel: Any, out: Any, column: Any) -> Any:
-    """Writes the tile of `out` at (row, column): TILE_ROWS rows of `inputs` times one panel of weights.
+def multiply_tile(typing_context: Any, inputs: Any, panels: Any, panel: Any, out: Any, column: Any) -> Any:
+    """Writes the tile of `out` at `column`: the first TILE_ROWS rows of `inputs` times one panel of weights.
 
     inputs: uint8 [rows, depth]. panels: int8 [panels, depth / 4, TILE_COLUMNS, 4]. out: int32 [rows, columns].
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        _, first_row, _, panel_index, _, first_column = arguments
-        activations, weights, result = (_Array(context, builder, signature, arguments, i) for i in (0, 2, 4))
-        rows = [builder.add(first_row, first_row.type(i)) for i in range(TILE_ROWS)]
+        _, _, panel_index, _, first_column = arguments
+        activations, weights, result = (_Array(context, builder, signature, arguments, i) for i in (0, 1, 3))
+        rows = range(TILE_ROWS)
         columns = range(0, TILE_COLUMNS, LANES)
         sums = [[cgutils.alloca_once_value(builder, SUMS(None)) for _ in columns] for _ in rows]
         with _rolled_loop(builder, weights.shape[1]) as loop:
@@ -63,27 +63,27 @@ def multiply_tile(typing_context: Any, inputs: Any, row: Any, panels: Any, panel
             for offset, total in zip(columns, row_sums, strict=True):
                 result.store(builder.load(total), row_index, builder.add(first_column, first_column.type(offset)))
 
-    return types.void(inputs, types.intp, panels, types.intp, out, types.intp), generate
+    return types.void(inputs, panels, types.intp, out, types.intp), generate
 
 
 @intrinsic
-def sum_rows(typing_context: Any, table: Any, chosen: Any, column: Any, out: Any, row: Any) -> Any:
-    """Writes 64 entries of `out` at (row, column): the sum of the chosen rows of `table`, held in registers.
+def sum_rows(typing_context: Any, table: Any, strip: Any, chosen: Any, state: Any, out: Any) -> Any:
+    """Writes `out[0, :64]`: the sum of the rows `chosen[state]` of `table[strip]`, held in registers.
 
-    table: int8 [rows, columns]. chosen: int32 [n]. out: int32 [rows, columns]. The sums must fit 16 bits.
+    table: int8 [strips, rows, 64]. chosen: int32 [states, n]. out: int32. The sums must fit 16 bits.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        weights, indices, result = (_Array(context, builder, signature, arguments, i) for i in (0, 1, 3))
+        weights, indices, result = (_Array(context, builder, signature, arguments, i) for i in (0, 2, 4))
         shorts = ir.VectorType(SHORT, 64)
         total = cgutils.alloca_once_value(builder, shorts(None))
-        with cgutils.for_range(builder, indices.shape[0]) as loop:
-            index = builder.zext(indices.load(INT, loop.index), loop.index.type)
-            vector = builder.sext(weights.load(ir.VectorType(BYTE, 64), index, arguments[2]), shorts)
+        with cgutils.for_range(builder, indices.shape[1]) as loop:
+            index = builder.zext(indices.load(INT, arguments[3], loop.index), loop.index.type)
+            vector = builder.sext(weights.load(ir.VectorType(BYTE, 64), arguments[1], index, 0), shorts)
             builder.store(builder.add(builder.load(total), vector), total)
-        result.store(builder.sext(builder.load(total), ir.VectorType(INT, 64)), arguments[4], arguments[2])
+        result.store(builder.sext(builder.load(total), ir.VectorType(INT, 64)), 0, 0)
 
-    return types.void(table, chosen, types.intp, out, types.intp), generate
+    return types.void(table, types.intp, chosen, types.intp, out), generate
 
 
 def _dot(builder: Any, sums: Any, activations: Any, weights: Any) -> Any:
