@@ -31,9 +31,10 @@ def demo(
     workspace = create_workspace(folder)
     competition = add_builtin(workspace, PUZZLE, CUBES, seed=0)
     say(f"Solving {CUBES} scrambled cubes. The first run also compiles the search, which takes some seconds.")
-    command = ["solve", PUZZLE, "--model", SHIPPED, "--width", str(WIDTH)]
+    command = ["solve", PUZZLE, "--model", SHIPPED, "--width", str(WIDTH), "--device", "cpu"]
     submission = folder / f"{PUZZLE}.csv"
-    result = run_search(Request(workspace, SolveSettings(model=SHIPPED, width=WIDTH), command), PUZZLE, submission)
+    settings = SolveSettings(model=SHIPPED, width=WIDTH, device="cpu")  # a GPU would take longer to compile than this
+    result = run_search(Request(workspace, settings, command), PUZZLE, submission)
     verdict = check_submission(competition, TextFile.read(submission))
     if not verdict.accepted:
         raise RefusedError(f"{submission}: {verdict.objections()[0]}")

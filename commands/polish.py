@@ -100,7 +100,7 @@ def _resolver(request: Request[PolishSettings], puzzle: Puzzle, models: list[Mod
 
     settings = request.settings
     check_width(puzzle, settings.width)
-    search = SearchSettings(ball=settings.ball, threads=settings.threads)
+    search = SearchSettings(ball=settings.ball, threads=settings.threads, device=settings.device)
     solver = build_solver(Request(request.workspace, search, request.command), puzzle, models)
     solver.warm_up()
     return beam_resolver(solver, settings.width)

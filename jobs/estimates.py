@@ -9,7 +9,7 @@ from jobs.settings import JobSettings
 from jobs.steps import Step
 from jobs.targets import Target, load_targets
 from pipelines.cayley.competition import select_ids
-from pipelines.cayley.settings import DEFAULT_WIDTH
+from pipelines.cayley.settings import AUTO_WIDTH, DEFAULT_WIDTH
 from state.best_paths import best_paths
 from state.job_records import list_jobs
 from state.puzzles import load_puzzle
@@ -86,7 +86,7 @@ class Forecaster:
 
     def _time(self, step: Step, target: Target, shards: int) -> tuple[float | None, str]:
         budget, width = step.options.get("budget"), step.options.get("width")
-        if step.kind == "solve" and (width or not budget):
+        if step.kind == "solve" and width != AUTO_WIDTH and (width or not budget):
             work = self.puzzle(step.puzzle).work(step.options.get("ids"))
             beams = 1 if step.options.get("pool", True) else step.options["frames"]
             pace, basis = self._pace(step.puzzle, target)
@@ -130,7 +130,9 @@ def _same_machine(first: Target, second: Target) -> bool:
 
 def _full_steps(run: Run) -> float:
     settings, total = run.record["settings"], run.summary.get("total")
-    width = settings.get("width") or (None if settings.get("budget") else DEFAULT_WIDTH)
+    width = settings.get("width")
+    if width is None and not settings.get("budget"):
+        width = DEFAULT_WIDTH
     if not (total and width and settings.get("pool", True)):
         return PRIOR_FULL_STEPS
     return min(run.summary["expanded"] / (total * width), 1.0)

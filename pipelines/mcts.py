@@ -23,7 +23,7 @@ ROOT = 0
 NOBODY = -1
 
 # Left unsaid, reference counting would follow whichever caller compiled first, and be cached that way for all.
-kernel = njit(cache=True, _nrt=True)  # type: ignore[call-overload]
+kernel = njit(cache=True, _nrt=True)
 
 NODE = np.dtype(
     [

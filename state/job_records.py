@@ -90,11 +90,11 @@ class Job:
     def read(cls, folder: Path) -> "Job":
         stored = read_document(folder / JOB_FILE)
         try:
-            shards = [
+            stored["shards"] = [
                 Shard(**shard | {"attempts": [Attempt(**attempt) for attempt in shard["attempts"]]})
                 for shard in stored["shards"]
             ]
-            return cls(folder, **stored | {"shards": shards})
+            return cls(folder, **stored)
         except (KeyError, TypeError) as error:
             raise InputError(f"{folder / JOB_FILE}: not a job ({error})") from error
 

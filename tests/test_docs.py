@@ -2,11 +2,14 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 from commands.main import load_command
+from state.views import VIEWS, refresh_views
+from state.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,3 +42,12 @@ def test_the_search_example_solves_a_cube(capsys):
     (example,) = blocks(ROOT / "docs" / "search.md", "python")
     exec(example, {})
     assert 18 <= len(capsys.readouterr().out.split(".")) <= 26
+
+
+def test_the_repositorys_own_record_regenerates_unchanged(tmp_path):
+    shutil.copytree(ROOT / "runs", tmp_path / "runs")
+    for name in ("workspace.yaml", *VIEWS):
+        shutil.copy(ROOT / name, tmp_path)
+    refresh_views(Workspace.open(tmp_path))
+    for name in VIEWS:
+        assert (tmp_path / name).read_text(encoding="utf-8") == (ROOT / name).read_text(encoding="utf-8")

@@ -8,6 +8,7 @@ from typing import Literal
 from pipelines.errors import InputError
 from pipelines.settings import Settings, count, duration, setting
 
+Device = Literal["auto", "cpu", "cuda", "tpu", "jax"]
 DEFAULT_WIDTH = 1 << 14
 AUTO_WIDTH = 0
 RECIPES = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent / "recipes")])]
@@ -78,7 +79,7 @@ class SearchSettings(ScoringSettings):
     widenings: int = setting(1, "How often a failed search starts again, four times as wide.", low=0, high=8)
     fallback: bool = setting(True, "Give a state that no beam solves a long path from the classical solver.")
     ball: int = setting(12_000_000, "The most states in the exact endgame table.", low=1, high=2**31, parse=count)
-    device: Literal["auto", "cpu", "cuda", "tpu", "jax"] = setting(
+    device: Device = setting(
         "auto", "Where to search; by default on the GPUs or the TPU, if any. `jax` is whatever JAX finds."
     )
     devices: int | None = setting(

@@ -41,6 +41,10 @@ def test_the_estimate_is_a_labelled_prior_until_the_workspace_has_measured(lab):
     assert "measured on local and scaled by a prior" in lab.plan("gcp-l4", *SOLVE)["estimate"]["basis"]
 
 
+def test_a_beam_that_fills_the_memory_is_not_priced_as_the_default_one(lab):
+    assert "nothing says how long" in lab.plan("gcp-l4", "solve", "toy", "--width", "auto")["estimate"]["basis"]
+
+
 def test_a_two_day_job_is_refused_here_and_a_better_target_named(lab):
     lab.configure(targets={"local": {"speed": 2_000_000}})
     measure(lab, states_a_second=4000 / (48 * 3600))

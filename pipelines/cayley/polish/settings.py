@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pipelines.cayley.settings import SearchSettings
+from pipelines.cayley.settings import Device, SearchSettings
 from pipelines.errors import InputError
 from pipelines.settings import Settings, count, duration, setting
 
@@ -29,6 +29,7 @@ class PolishSettings(Settings):
     ball: int = setting(
         SearchSettings.ball, "The most states in the table of exact distances.", low=1, high=2**31, parse=count
     )
+    device: Device = setting("auto", "Where the model's searches run.")
     anneal_steps: int = setting(100, "Proposals in one annealing of one path.", low=1)
     temperature: float = setting(
         1.0, "Annealing's first temperature, in moves. It falls evenly to zero.", low=0, high=1e6

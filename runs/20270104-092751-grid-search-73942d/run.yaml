@@ -1,0 +1,43 @@
+format: 1
+kind: grid search
+problem: no-three-in-line-100
+created: '2027-01-04T09:27:51.460+00:00'
+command:
+- grid
+- search
+- no-three-in-line
+- '100'
+- --target
+- '188'
+- --budget
+- 90s
+- --threads
+- '2'
+- --seed
+- '0'
+settings:
+  seed: 0
+  symmetry: auto
+  threads: 2
+  iterations: 10
+  exploration: 1.41
+  decay: 0.85
+  method: local
+  budget: 90.0
+  target: 188
+  parent: null
+  finish: true
+  feasible: true
+  incremental: true
+  canonical: true
+  anytime: true
+  reuse: true
+origin: own
+code: 0.1.0+9b50a5d-dirty
+source: 717aaa79
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null

@@ -1,0 +1,42 @@
+format: 1
+kind: solve
+problem: ihes
+created: '2027-01-04T09:54:10.052+00:00'
+command:
+- solve
+- ihes
+- --width
+- 2^13
+settings:
+  seed: 0
+  model: null
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: null
+  frames: 1
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  threads: null
+  width: 8192
+  budget: null
+  max_length: null
+origin: own
+code: 0.1.0+a68a17d
+source: 230cc74c
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 5058c11377d691d8
+model: 20270104-094919-train-22b2a2
+model_hash: fcad535488e920ab

@@ -1,0 +1,45 @@
+format: 1
+kind: solve
+problem: megaminx
+created: '2027-01-04T10:15:02.128+00:00'
+command:
+- solve
+- megaminx
+- --ids
+- 900-919
+- --width
+- 2^14
+settings:
+  seed: 0
+  model: null
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: 900-919
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: 16384
+  budget: null
+  max_length: null
+origin: own
+code: 0.1.0+23e1c6b
+source: 6ad98818
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: df5bc6c3f61e7819
+model: 20270104-101002-train-bbdbd7
+model_hash: 463fa625fe666521

@@ -1,0 +1,43 @@
+format: 1
+kind: solve
+problem: cube3
+created: '2027-01-04T10:24:33.280+00:00'
+command:
+- solve
+- cube3
+- --width
+- 2^12
+settings:
+  seed: 0
+  model: null
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: null
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: 4096
+  budget: null
+  max_length: null
+origin: own
+code: 0.1.0+23e1c6b
+source: 6ad98818
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 1233db36ac35367b
+model: 20270104-101646-train-dc71ee
+model_hash: e6546fcda2b60044
