@@ -4,25 +4,20 @@ python -m benchmarks.engine
 """
 
 import json
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import torch
 
+from benchmarks.shell import shell
 from pipelines.cayley.builtin import cube3, scrambled
 from pipelines.cayley.integer_network import IntegerScorer
 from pipelines.cayley.model import Model, shipped_model
 from pipelines.cayley.settings import SearchSettings
 from pipelines.cayley.solver import Solver, Task
-
-RL = [sys.executable, "-m", "commands"]
 
 
 def product_seconds(model: Model) -> float:
@@ -44,18 +39,6 @@ def search_seconds(model: Model) -> float:
     started = time.perf_counter()
     expanded = sum(result.expanded for result in solver.solve_all(tasks))
     return (time.perf_counter() - started) / expanded
-
-
-def shell(*arguments: str) -> tuple[str, float, int]:
-    """The output, the seconds and the peak resident bytes of an `rl` command."""
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen([*RL, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.01)
-    assert process.returncode == 0, arguments
-    return process.stdout.read(), time.perf_counter() - started, peak
 
 
 def main() -> None:

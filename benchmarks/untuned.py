@@ -7,12 +7,10 @@ import json
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import typer
 from cayleypy import CayleyGraphDef, PermutationGroups, Puzzles, load_dataset
 
-from benchmarks.engine import shell
-from pipelines.cayley.builtin import scrambled
+from benchmarks.shell import shell, write_scrambles
 from pipelines.cayley.puzzle import Puzzle
 
 
@@ -37,10 +35,7 @@ def main(states: int = 20, training: str = "20s") -> None:
         for name, (graph, longest) in library().items():
             generators = {f"m{m}": move for m, move in enumerate(graph.generators_permutations)}
             puzzle = Puzzle.from_generators(graph.central_state, generators)
-            competition, source = scrambled(puzzle, states, np.random.default_rng(0)), Path(folder, name)
-            source.mkdir()
-            (source / "puzzle_info.json").write_text(json.dumps(competition.puzzle_info()))
-            (source / "test.csv").write_text(competition.test_csv())
+            source = write_scrambles(puzzle, states, Path(folder, name))
             common = ["--workspace", folder, "--json"]
             adding = shell("puzzle", "add", name, "--from", str(source), *common)[1]
             train = shell("train", name, "--budget", training, *common)[1]

@@ -167,7 +167,11 @@ def test_a_run_resumes_after_a_killed_rank(cube, rl, monkeypatch, always_saving)
     assert (resumed["total"], resumed["expanded"]) == (whole["total"], whole["expanded"])
     assert not list(run.folder.glob("checkpoint*"))
     hardware.close_mesh()
-    assert not [child for child in psutil.Process().children() if "follower" in " ".join(child.cmdline())]
+    assert not [
+        child
+        for child in psutil.Process().children()
+        if "follower" in " ".join(child.as_dict(["cmdline"])["cmdline"] or [])
+    ]
 
 
 def test_torchrun(cube):
