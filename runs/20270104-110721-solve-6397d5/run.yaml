@@ -1,22 +1,24 @@
 format: 1
 kind: solve
-problem: ihes
-created: '2027-01-04T09:54:10.052+00:00'
+problem: ihes-fresh
+created: '2027-01-04T11:07:21.488+00:00'
 command:
 - solve
-- ihes
-- --width
-- 2^13
+- ihes-fresh
+- --budget
+- 8s
+- --model
+- shipped
 settings:
   seed: 0
-  model: null
+  model: shipped
   memory: null
   q_weight: null
   policy_weight: null
   shortlist: null
   reranker: null
   ids: null
-  frames: 1
+  frames: 2
   inverse: true
   pool: true
   rescues: 2
@@ -24,13 +26,14 @@ settings:
   fallback: true
   ball: 12000000
   device: auto
+  devices: null
   threads: null
-  width: 8192
-  budget: null
+  width: null
+  budget: 8.0
   max_length: null
 origin: own
-code: 0.1.0+a68a17d
-source: 230cc74c
+code: 0.1.0+e39a22a
+source: 97cb1423
 hardware:
   system: Linux
   machine: x86_64
@@ -38,5 +41,7 @@ hardware:
   memory_gb: 24
 idea: null
 fingerprint: 5058c11377d691d8
-model: 20270104-094919-train-22b2a2
-model_hash: fcad535488e920ab
+test_set: eea38fe920e89909
+model: shipped
+model_hash: 088927faac8898b5
+searched_on: cpu

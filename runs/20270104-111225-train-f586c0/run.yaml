@@ -1,30 +1,33 @@
 format: 1
 kind: train
-problem: ihes
-created: '2027-01-04T09:49:19.329+00:00'
+problem: ihes-fresh
+created: '2027-01-04T11:12:25.928+00:00'
 command:
 - train
-- ihes
+- ihes-fresh
 - --budget
-- 5m
+- 25s
+- --symmetries
+- '1'
+- --augment
 settings:
   seed: 0
-  budget: 300.0
+  budget: 25.0
   steps: null
   recipe: walks
   parent: null
   device: auto
   hidden: null
   layers: null
-  symmetries: null
+  symmetries: 1
   pairs: true
-  augment: false
+  augment: true
   walk_length: null
   batch: null
   learning_rate: null
 origin: own
-code: 0.1.0+a68a17d
-source: 230cc74c
+code: 0.1.0+e39a22a
+source: 97cb1423
 hardware:
   system: Linux
   machine: x86_64
@@ -34,8 +37,8 @@ idea: null
 fingerprint: 5058c11377d691d8
 resolved:
   hidden: 384
-  layers: 3
-  symmetries: 48
+  layers: 1
+  symmetries: 1
   walk_length: 17
   batch: 2048
   learning_rate: 0.007

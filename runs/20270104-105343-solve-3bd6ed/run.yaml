@@ -1,0 +1,48 @@
+format: 1
+kind: solve
+problem: cube444
+created: '2027-01-04T10:53:43.087+00:00'
+command:
+- solve
+- cube444
+- --ids
+- 0-19
+- --width
+- 2^12
+- --no-fallback
+settings:
+  seed: 0
+  model: null
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: 0-19
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: false
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: 4096
+  budget: null
+  max_length: null
+origin: own
+code: 0.1.0+9aab4ed
+source: 97cb1423
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 422d70a96ebd68d2
+test_set: cf0dca4de01094a6
+model: 20270104-105238-train-7f5c7b
+model_hash: 7066665f70280f79
+searched_on: cpu

@@ -1,0 +1,47 @@
+format: 1
+kind: solve
+problem: cube3
+created: '2027-01-04T11:02:27.458+00:00'
+command:
+- solve
+- cube3
+- --model
+- shipped
+- --width
+- 2^14
+settings:
+  seed: 0
+  model: shipped
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: null
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: 16384
+  budget: null
+  max_length: null
+origin: own
+code: 0.1.0+9aab4ed
+source: 97cb1423
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 1233db36ac35367b
+test_set: 4306fca4b13e1a55
+model: shipped
+model_hash: e6546fcda2b60044
+searched_on: cpu

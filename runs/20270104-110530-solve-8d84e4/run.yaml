@@ -1,0 +1,49 @@
+format: 1
+kind: solve
+problem: ihes
+created: '2027-01-04T11:05:30.389+00:00'
+command:
+- solve
+- ihes
+- --model
+- 20270104-105629-train-976504
+- --ids
+- '@gate54.txt'
+- --budget
+- 108s
+settings:
+  seed: 0
+  model: 20270104-105629-train-976504
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: '@gate54.txt'
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: null
+  budget: 108.0
+  max_length: null
+origin: own
+code: 0.1.0+9aab4ed
+source: 97cb1423
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 5058c11377d691d8
+test_set: 77a31bf43402335f
+model: 20270104-105629-train-976504
+model_hash: 088927faac8898b5
+searched_on: cpu

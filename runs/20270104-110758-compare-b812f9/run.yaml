@@ -1,0 +1,18 @@
+format: 1
+kind: compare
+problem: ihes-fresh
+created: '2027-01-04T11:07:58.783+00:00'
+command:
+- compare
+- 20270104-110721-solve-6397d5
+- 20270104-110750-solve-b587a4
+settings: {}
+origin: own
+code: 0.1.0+e39a22a
+source: 97cb1423
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null

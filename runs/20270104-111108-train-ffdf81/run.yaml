@@ -1,0 +1,49 @@
+format: 1
+kind: train
+problem: ihes-fresh
+created: '2027-01-04T11:11:08.637+00:00'
+command:
+- train
+- ihes-fresh
+- --budget
+- 25s
+- --recipe
+- distill
+- --from
+- shipped
+settings:
+  seed: 0
+  budget: 25.0
+  steps: null
+  recipe: distill
+  parent: shipped
+  device: auto
+  hidden: null
+  layers: null
+  symmetries: null
+  pairs: true
+  augment: false
+  walk_length: null
+  batch: null
+  learning_rate: null
+origin: own
+code: 0.1.0+e39a22a
+source: 97cb1423
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 5058c11377d691d8
+resolved:
+  hidden: 384
+  layers: 1
+  symmetries: 48
+  walk_length: 17
+  batch: 2048
+  learning_rate: 0.007
+  device: cpu
+  number_format: bfloat16
+parent: shipped
+parent_hash: 088927faac8898b5
