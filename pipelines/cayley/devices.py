@@ -1,9 +1,8 @@
 """Where torch runs, and in which number format."""
 
-import timeit
-
 import torch
 
+from pipelines.cayley.simd import FEATURES
 from pipelines.errors import InputError
 
 
@@ -16,10 +15,5 @@ def choose_device(name: str) -> torch.device:
 def fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    # Every CPU accepts bfloat16, but most only emulate it, and torch has no public way to ask.
-    return torch.bfloat16 if 1.5 * _product_seconds(torch.bfloat16) < _product_seconds(torch.float32) else torch.float32
-
-
-def _product_seconds(dtype: torch.dtype) -> float:
-    matrix = torch.ones((384, 384), dtype=dtype)
-    return min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=10))
+    # Every CPU accepts bfloat16, but most only emulate it.
+    return torch.bfloat16 if FEATURES & {"+avx512bf16", "+amx-bf16"} else torch.float32
