@@ -10,7 +10,7 @@ import numpy as np
 from commands.output import say
 from commands.running import Request
 from commands.train import run_training
-from pipelines.cayley.model import Model
+from pipelines.cayley.model import Model, fitting_header
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.settings import SearchSettings, TrainSettings
 from pipelines.errors import InputError
@@ -31,7 +31,7 @@ def named_models(request: Request[Any], puzzle: Puzzle) -> list[ModelSource]:
     sources = [find_model(request.workspace, part.strip(), puzzle) for part in named.split(",")] if named else []
     for source in sources:
         if source.path.suffix != ".py":
-            Model.load(source.path, puzzle)
+            fitting_header(source.path, puzzle)
         elif unused := [name for name in MODEL_ONLY if getattr(request.settings, name) is not None]:
             raise InputError(f"{unused[0]} applies to models from `rl train`, not to {source.name}")
     return sources

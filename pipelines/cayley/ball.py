@@ -71,6 +71,11 @@ class Ball:
         """Every state this near the goal is in the ball."""
         return len(self.layers) - 1
 
+    @property
+    def growth(self) -> float:
+        """How many times larger each further layer is taken to be."""
+        return max(self.layers[-1] / self.layers[-2] if self.depth else 1, 1.1)
+
     def distances(self, states: np.ndarray) -> np.ndarray:
         """int16 [n]: the distance of each piece state [n, pieces] to the goal, or -1 outside the ball."""
         return look_up(self.table, state_hashes(states, self.pieces.keys))

@@ -11,7 +11,7 @@ from numba import njit
 from pipelines.cayley.ball import AHEAD, Ball, look_up, state_hashes, write_child
 from pipelines.cayley.beam import Scorer, Step
 from pipelines.cayley.pieces import Pieces
-from pipelines.cayley.simd import prefetch
+from pipelines.cayley.simd import aligned_zeros, prefetch
 
 BUCKET = 8
 """Hashes in one cache line of the table of visited states. The oldest makes way, so about 8 steps stay banned."""
@@ -52,8 +52,7 @@ class CpuBeam:
         self.scores = np.zeros(len(roots), np.float32)
         self.banned = np.full(len(roots), -1, np.int32)
         self.child_scores = np.empty((max(width, len(roots)), len(self.pieces.step)), np.float32)
-        spare = np.zeros(BUCKET * (_bucket_count(width) + 1), np.uint64)
-        self.visited = spare[-spare.ctypes.data % 64 // 8 :][: len(spare) - BUCKET].reshape(-1, BUCKET)
+        self.visited = aligned_zeros((_bucket_count(width), BUCKET), np.uint64)
         for root_hash in state_hashes(roots, self.pieces.keys):
             self.visited[root_hash % np.uint64(len(self.visited)), 0] = root_hash
 

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from pipelines.cayley.model import Features, Model
-from pipelines.cayley.simd import TILE_COLUMNS, TILE_ROWS, multiply_tile, sum_rows
+from pipelines.cayley.simd import TILE_COLUMNS, TILE_ROWS, aligned_zeros, multiply_tile, sum_rows
 
 BLOCK_ROWS = 160 * TILE_ROWS
 """The embedding outgrows the L2 cache, so a block of states takes it one strip of columns at a time."""
@@ -79,9 +79,7 @@ def _panels(weights: np.ndarray) -> np.ndarray:
 
 
 def _aligned(array: np.ndarray) -> np.ndarray:
-    """A copy that starts on a cache line; a vector load across two lines costs double."""
-    spare = np.empty(array.size + 64, np.int8)
-    aligned = spare[-spare.ctypes.data % 64 :][: array.size].reshape(array.shape)
+    aligned = aligned_zeros(array.shape, np.int8)
     aligned[...] = array
     return aligned
 

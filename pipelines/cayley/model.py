@@ -102,10 +102,7 @@ class Model:
 
     @classmethod
     def load(cls, path: Path, puzzle: Puzzle) -> "Model":
-        header = read_header(path)
-        if header["fingerprint"] != puzzle.fingerprint:
-            mismatch = f"fingerprint {header['fingerprint']}, not {puzzle.fingerprint}"
-            raise InputError(f"{path}: this model is for another puzzle ({mismatch})")
+        header = fitting_header(path, puzzle)
         with safe_open(path, "numpy") as file:
             features = Features(*(file.get_tensor(f"features.{name}") for name in Features._fields))
             runs = {name: file.get_tensor(name).take(file.get_tensor(f"{name}.index"), axis=0) for name in WEIGHTS}
@@ -117,6 +114,15 @@ class Model:
 def shipped_model(puzzle: Puzzle) -> Path | None:
     shipped = SHIPPED_FOLDER.glob("*.safetensors")
     return next((path for path in shipped if read_header(path)["fingerprint"] == puzzle.fingerprint), None)
+
+
+def fitting_header(path: Path, puzzle: Puzzle) -> dict[str, Any]:
+    """The header of a model file, which must be for this puzzle."""
+    header = read_header(path)
+    if header["fingerprint"] != puzzle.fingerprint:
+        mismatch = f"fingerprint {header['fingerprint']}, not {puzzle.fingerprint}"
+        raise InputError(f"{path}: this model is for another puzzle ({mismatch})")
+    return header
 
 
 def read_header(path: Path) -> dict[str, Any]:

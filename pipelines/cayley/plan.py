@@ -68,7 +68,7 @@ def natural_walk_length(ball: Ball, features: Features) -> int:
     layers = ball.layers
     if len(layers) < 2 or layers[-1] <= layers[-2]:
         return max(ball.depth + 2, 4)
-    typical_distance = log_state_count(ball.pieces.puzzle) / math.log(max(layers[-1] / layers[-2], 1.1))
+    typical_distance = log_state_count(ball.pieces.puzzle) / math.log(ball.growth)
     survival = math.log(0.02) / math.log(1 - np.clip(_parting_rate(ball.pieces, features), 1e-3, 0.9))
     return round(max(survival, 0.8 * typical_distance, ball.depth + 2))
 

@@ -19,8 +19,6 @@ class Pace:
 
     def __init__(self, solver: Solver) -> None:
         self.solver, self.widest = solver, solver.widest()
-        layers = solver.ball.layers
-        self.growth = max(layers[-1] / layers[-2] if len(layers) > 1 else 1, 1.1)
         self.work, self.seconds = 1e4, 1e4 * PRIOR_SECONDS_PER_STATE / solver.threads
 
     def full_steps(self, length: int, width: int) -> float:
@@ -28,11 +26,11 @@ class Pace:
 
         With none, the search is exhaustive.
         """
-        return max(length - 1 - self.solver.ball.depth - math.log(width, self.growth), 0)
+        return max(length - 1 - self.solver.ball.depth - math.log(width, self.solver.ball.growth), 0)
 
     def expansions(self, length: int, width: int) -> float:
         steps = self.full_steps(length, width)
-        return width * steps if steps else self.growth ** max(length - 2 - self.solver.ball.depth, 0)
+        return width * steps if steps else self.solver.ball.growth ** max(length - 2 - self.solver.ball.depth, 0)
 
     def observe(self, result: Result) -> None:
         """Wider searches soon outweigh the narrow ones, whose paths were longer and whose overhead was larger."""

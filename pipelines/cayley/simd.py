@@ -4,10 +4,12 @@ Activations stay within 0 to 127. Then unsigned and signed instructions agree, n
 CPU computes the same integers.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -25,6 +27,13 @@ TILE_COLUMNS = LANES * (2 if INSTRUCTIONS == "avx2" else 4)
 BYTE, SHORT, INT = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 SUMS = ir.VectorType(INT, LANES)
 BYTES = ir.VectorType(BYTE, 4 * LANES)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An array that starts on a cache line; a vector load across two lines costs double."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    spare = np.zeros(size + 64, np.uint8)
+    return spare[-spare.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 @intrinsic
