@@ -2,11 +2,9 @@
 
 import dataclasses
 import os
-import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -29,6 +27,7 @@ from state import provenance
 from state.families import admit_idea
 from state.job_records import Job, Shard, launches_folder
 from state.models import find_model
+from state.moments import Moment
 from state.puzzles import puzzle_folder, puzzle_names
 from state.wording import duration
 from state.workspace import Workspace
@@ -181,10 +180,10 @@ class Launch:
                 for words, step in pairs
             ]
 
-        now, target = datetime.now(UTC), self.placement.target
+        now, target = Moment(), self.placement.target
         return Job(
-            folder=launches_folder(self.workspace) / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
-            created=now.isoformat(timespec="milliseconds"),
+            folder=launches_folder(self.workspace) / now.new_id(),
+            created=now.text,
             command=join_chain([step.words for step in self.wish.steps]),
             target=target.model_dump(),
             code=provenance.code_version(),

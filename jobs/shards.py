@@ -3,6 +3,8 @@
 import heapq
 from itertools import groupby
 
+from jobs.steps import without_options
+
 
 def balance(work: dict[int, float], count: int) -> list[list[int]]:
     """Each state, heaviest first, goes to the shard with the least work so far."""
@@ -22,10 +24,4 @@ def spell_ids(ids: list[int]) -> str:
 
 def with_ids(words: list[str], ids: str) -> list[str]:
     """The command with its `--ids`, if it had any, replaced."""
-    kept, rest = [], iter(words)
-    for word in rest:
-        if word == "--ids":
-            next(rest, None)
-        elif not word.startswith("--ids="):
-            kept.append(word)
-    return [*kept, "--ids", ids]
+    return [*without_options(words, {"--ids": 1}), "--ids", ids]

@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
@@ -47,6 +47,17 @@ def split_chain(typed: Sequence[str], commands: Container[str]) -> list[list[str
 
 def join_chain(chain: Sequence[Sequence[str]]) -> str:
     return f" {THEN} ".join(map(shlex.join, chain))
+
+
+def without_options(words: Sequence[str], options: Mapping[str, int]) -> list[str]:
+    """`options` says how many values each takes, 0 or 1."""
+    kept, rest = list[str](), iter(words)
+    for word in rest:
+        if options.get(word):
+            next(rest, None)
+        elif word.partition("=")[0] not in options:
+            kept.append(word)
+    return kept
 
 
 def _split(text: str) -> list[str]:

@@ -1,10 +1,8 @@
 """Sending the best paths held to Kaggle, without wasting one of the day's few submissions."""
 
 import hashlib
-import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from filelock import FileLock
@@ -18,6 +16,7 @@ from pipelines.errors import InputError, RefusedError
 from pipelines.files import write_text
 from pipelines.tables import TextFile
 from state.best_paths import Tally, best_paths, write_submission
+from state.moments import Moment
 from state.puzzles import kaggle_slug, load_puzzle
 from state.solutions import COMMUNITY, OWN
 from state.submissions import Submission, list_submissions, save_submission, submissions_folder
@@ -81,11 +80,11 @@ class Submitter:
         verdict = check_submission(competition, written := TextFile.read(file))
         if not verdict.accepted:
             raise RefusedError(f"the file written does not replay: {verdict.objections()[0]}")
-        now, earlier = datetime.now(UTC), list_submissions(self.workspace, self.puzzle)
+        now, earlier = Moment(), list_submissions(self.workspace, self.puzzle)
         slug = slug or kaggle_slug(self.workspace, self.puzzle) or (earlier[-1].competition if earlier else "")
         submission = Submission(
-            id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
-            created=now.isoformat(timespec="milliseconds"),
+            id=now.new_id(),
+            created=now.text,
             puzzle=self.puzzle,
             competition=slug and competition_slug(slug),
             total=verdict.total,

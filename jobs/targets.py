@@ -1,14 +1,13 @@
 """Where a job can run. The built-in targets are in targets.yaml, and workspace.yaml changes or adds to them."""
 
-import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import psutil
 from pydantic import Field, model_validator
 
 from jobs.settings import Dollars, JobSettings, Seconds, Section, validated
 from pipelines.errors import InputError
+from pipelines.machine import core_count, total_memory
 from state.documents import read_mapping
 from state.workspace import SETTINGS_FILE
 
@@ -76,8 +75,8 @@ class Target(Section):
 def load_targets(settings: JobSettings) -> dict[str, Target]:
     built_in = read_mapping(Path(__file__).with_suffix(".yaml"))
     built_in["local"] |= {
-        "memory_gb": round(psutil.virtual_memory().total / 2**30),
-        "speed": PRIOR_SPEED_OF_A_CORE * (os.cpu_count() or 1),
+        "memory_gb": round(total_memory() / 2**30, 1),
+        "speed": PRIOR_SPEED_OF_A_CORE * core_count(),
     }
 
     def resolve(name: str, *children: str) -> dict[str, Any]:

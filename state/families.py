@@ -1,16 +1,15 @@
 """The plateau guard. A family of ideas that keeps failing to show a gain closes, until a person reopens it."""
 
-import secrets
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from pipelines.errors import InputError, RefusedError
 from state import wording
 from state.comparisons import KIND, Comparison, read_comparisons
 from state.documents import read_document, write_document
 from state.ideas import Idea, find_idea, read_ideas
+from state.moments import Moment
 from state.runs import Run, list_runs
 from state.workspace import Workspace
 
@@ -102,9 +101,9 @@ def refusal(closed: Family, families: dict[str, Family]) -> str:
 
 
 def reopen(workspace: Workspace, family: str, reason: str) -> None:
-    now = datetime.now(UTC)
-    decision = {"family": family, "created": now.isoformat(timespec="milliseconds"), "reason": reason}
-    write_document(workspace.root / REOPENINGS / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.yaml", decision)
+    now = Moment()
+    decision = {"family": family, "created": now.text, "reason": reason}
+    write_document(workspace.root / REOPENINGS / f"{now.new_id()}.yaml", decision)
 
 
 def rank_ideas(ideas: Iterable[Idea], families: dict[str, Family]) -> list[Idea]:

@@ -1,6 +1,5 @@
 """Which code and which machine made a run."""
 
-import os
 import platform
 import shutil
 import subprocess
@@ -8,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import psutil
+from pipelines.machine import core_count, total_memory
 
 SOURCE_ROOT = Path(__file__).parent.parent
 
@@ -27,6 +26,6 @@ def hardware() -> dict[str, Any]:
     return {
         "system": platform.system(),
         "machine": platform.machine(),
-        "cores": os.cpu_count(),
-        "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        "cores": core_count(),
+        "memory_gb": round(total_memory() / 2**30),
     }

@@ -1,19 +1,16 @@
 """This machine."""
 
-import os
 import platform
 import shutil
 from collections.abc import Iterator
 from importlib import metadata
 
-import psutil
-
 from jobs.doctor.findings import Finding
+from pipelines.machine import core_count, total_memory
 
 
 def check_devices() -> Iterator[Finding]:
-    memory = psutil.virtual_memory().total / 2**30
-    yield Finding("processor", "ok", f"{os.cpu_count()} cores ({platform.machine()}), {memory:.0f} GB")
+    yield Finding("processor", "ok", f"{core_count()} cores ({platform.machine()}), {total_memory() / 2**30:.0f} GB")
     for package in ("numba", "torch"):
         try:
             yield Finding(package, "ok", metadata.version(package))

@@ -9,11 +9,10 @@ from functools import cache, partial
 from itertools import groupby, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import psutil
-
 from pipelines.cycles.baselines import make_torus
 from pipelines.cycles.settings import ARCHITECTURES, TRANSFERS, AgentSettings, StudySettings, TrainSettings
 from pipelines.cycles.training import starting_policy, train
+from pipelines.machine import core_count
 
 if TYPE_CHECKING:
     from pipelines.cycles.policy import Policy
@@ -42,7 +41,7 @@ def trials(settings: StudySettings) -> list[Trial]:
 def run_study(settings: StudySettings, finished: Collection[Trial] = ()) -> Iterator[dict[str, Any]]:
     """The result of each trial that is not yet `finished`, as it ends."""
     waiting = [trial for trial in trials(settings) if trial not in finished]
-    workers = min(settings.workers or psutil.cpu_count() or 1, len(waiting))
+    workers = min(settings.workers or core_count(), len(waiting))
     if workers <= 1:
         yield from map(partial(run_trial, settings), waiting)
         return

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipelines.errors import InputError
+from pipelines.machine import require_memory
 from pipelines.parity.evidence import samples_needed
-from pipelines.parity.memory import require_memory
 from pipelines.parity.samples import Samples, pack
 from pipelines.tables import Table, TextFile, read_table, whole_number
 
+LABEL_NAMES = ("label", "target", "parity")
 USUAL_SAMPLES = 500
 HELD_OUT = 1000
 SPARE_ROWS = 20
@@ -46,7 +47,7 @@ def generate(n: int, k: int, noise: float = 0.0, size: int | None = None, seed: 
 
 def read_problem(file: TextFile, k: int, noise: float | None = None, seed: int = 0) -> Problem:
     """A table of ±1 or 0/1 columns, the label last. Up to a fifth of the rows are held out, if they can be spared."""
-    table = read_table(file)
+    table = _with_label_last(read_table(file))
     bits = _bits(file.name, table)
     size, n = len(bits), bits.shape[1] - 1
     if n < 1:
@@ -63,6 +64,18 @@ def read_problem(file: TextFile, k: int, noise: float | None = None, seed: int =
     held = held if held >= SPARE_ROWS else 0
     training, held_out = (Samples.of(part[:, :-1], part[:, -1]) for part in (bits[held:], bits[:held]))
     return Problem(training, held_out, k, noise, names=table.header and table.header[:-1])
+
+
+def _with_label_last(table: Table) -> Table:
+    """A column that is called the label is the label, wherever it stands."""
+    places = [place for place, name in enumerate(table.header or []) if name.lower() in LABEL_NAMES]
+    if not table.header or len(places) != 1 or places[0] == len(table.header) - 1:
+        return table
+
+    def moved(cells: list[str]) -> list[str]:
+        return [*cells[: places[0]], *cells[places[0] + 1 :], cells[places[0]]]
+
+    return Table(moved(table.header), [row._replace(cells=moved(row.cells)) for row in table.rows])
 
 
 def _check_k(k: int, n: int) -> None:

@@ -8,10 +8,10 @@ from functools import cache, partial
 import numpy as np
 
 from pipelines.errors import InputError
+from pipelines.machine import require_memory
 from pipelines.parity import elimination, evidence
 from pipelines.parity.bandit import BYTES_PER_ARM, bandit
 from pipelines.parity.hybrid import hybrid
-from pipelines.parity.memory import require_memory
 from pipelines.parity.problems import Problem, generate
 from pipelines.parity.q_learning import q_learning, state_counts
 from pipelines.parity.samples import Samples
