@@ -1,13 +1,12 @@
 """`rl doctor`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from commands.options import JsonOption, WorkspaceOption
 from commands.output import emit
-from state.workspace import SETTINGS_FILE, Workspace
+from state.workspace import Workspace
 
 app = typer.Typer()
 
@@ -21,8 +20,8 @@ def doctor(
     """Check devices and credentials. Exits with 1 if something that the workspace uses is missing."""
     from jobs.doctor.examination import examine
 
-    has_workspace = workspace or any((folder / SETTINGS_FILE).is_file() for folder in [Path.cwd(), *Path.cwd().parents])
-    findings = list(examine(Workspace.open(workspace) if has_workspace else None, target))
+    root = workspace or Workspace.find()
+    findings = list(examine(Workspace.open(root) if root else None, target))
     width = max(len(finding.check) for finding in findings)
     lines = []
     for finding in findings:

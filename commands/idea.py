@@ -1,7 +1,7 @@
 """`rl idea`."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,19 +20,24 @@ app = typer.Typer(no_args_is_help=True)
 SHOWN = 10
 
 IdeaArgument = Annotated[str, typer.Argument(metavar="IDEA", help="A short name, such as wider-beam.")]
-Family = Annotated[str | None, typer.Option(help="Ideas that would fail for the same reason share a family.")]
-Hypothesis = Annotated[str | None, typer.Option(help="What should improve, and why.")]
+FAMILY = typer.Option(help="Ideas that would fail for the same reason share a family.")
+HYPOTHESIS = typer.Option(help="What should improve, and why.")
 Source = Annotated[str | None, typer.Option(help="Where the idea comes from.")]
 ExpectedGain = Annotated[str | None, typer.Option(help="A guess at the gain in score, such as 2%.")]
-Study = Annotated[str | None, typer.Option(help="puzzles, grid, cycles or parity.")]
+StudyName = Literal["puzzles", "grid", "cycles", "parity"]
+Study = Annotated[StudyName | None, typer.Option(case_sensitive=False, help="The one study that it applies to.")]
+Status = Annotated[
+    Literal["open", "adopted", "dropped", "failed elsewhere"] | None,
+    typer.Option(case_sensitive=False, help="Only open ideas are ranked."),
+]
 Try = Annotated[str | None, typer.Option("--try", help="A command that tests it.")]
 
 
 @app.command()
 def add(
     name: IdeaArgument,
-    family: Annotated[str, typer.Option(help="Ideas that would fail for the same reason share a family.")],
-    hypothesis: Annotated[str, typer.Option(help="What should improve, and why.")],
+    family: Annotated[str, FAMILY],
+    hypothesis: Annotated[str, HYPOTHESIS],
     source: Source = None,
     expected_gain: ExpectedGain = None,
     study: Study = None,
@@ -42,19 +47,18 @@ def add(
 ) -> None:
     """Add an idea to IDEAS_CATALOG.md."""
     opened = Workspace.open(workspace)
-    add_idea(
-        opened, name, _fields(slug(family), hypothesis, source, expected_gain, study, command) | {"status": "open"}
-    )
+    optional = _given({"source": source, "expected gain": expected_gain, "study": study, "try": command})
+    add_idea(opened, name, {"family": slug(family), "hypothesis": hypothesis, "status": "open", **optional})
     _show(refresh_views(opened), name, as_json)
 
 
 @app.command("set")
 def set_fields(
     name: IdeaArgument,
-    status: Annotated[str | None, typer.Option(help="open, adopted or dropped. Only open ideas are ranked.")] = None,
+    status: Status = None,
     note: Annotated[str | None, typer.Option(help="Add what was learned.")] = None,
-    family: Family = None,
-    hypothesis: Hypothesis = None,
+    family: Annotated[str | None, FAMILY] = None,
+    hypothesis: Annotated[str | None, HYPOTHESIS] = None,
     source: Source = None,
     expected_gain: ExpectedGain = None,
     study: Study = None,
@@ -64,8 +68,11 @@ def set_fields(
 ) -> None:
     """Change an idea, leaving the rest of the file as it is."""
     opened = Workspace.open(workspace)
-    fields = _fields(family and slug(family), hypothesis, source, expected_gain, study, command)
-    if not (fields := {key: value for key, value in (fields | {"status": status, "note": note}).items() if value}):
+    if family is not None and not slug(family):
+        raise InputError("the name of a family needs a letter or a digit")
+    fields = _given({"family": family and slug(family), "hypothesis": hypothesis, "source": source, "study": study})
+    fields |= _given({"expected gain": expected_gain, "try": command, "status": status, "note": note})
+    if not fields:
         raise InputError("say what to change, such as --status adopted or --note TEXT")
     with shared_files.writing_lock(opened):
         find_idea(read_ideas(opened), name)
@@ -97,7 +104,7 @@ def list_ideas(
 @app.command("next")
 def next_ideas(
     study: Annotated[
-        str | None, typer.Option(help="puzzles, grid, cycles or parity; by default that of the latest run.")
+        StudyName | None, typer.Option(case_sensitive=False, help="By default that of the latest run.")
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help=f"Not just the first {SHOWN}.")] = False,
     workspace: WorkspaceOption = None,
@@ -105,7 +112,7 @@ def next_ideas(
 ) -> None:
     """Rank the open ideas: by their family's measured gain per hour, then untried families by expected gain."""
     research = Research(Workspace.open(workspace))
-    ideas = research.next_ideas(study and slug(study))[: None if everything else SHOWN]
+    ideas = research.next_ideas(study)[: None if everything else SHOWN]
     rows = [
         [idea.name, idea.family, _measured(research, idea), idea.fields.get("expected gain", ""), idea.hypothesis]
         for idea in ideas
@@ -134,8 +141,8 @@ def reopen(
     emit({"family": name, "closed": False}, f"{name} is open for {families.PATIENCE} more comparisons.", as_json)
 
 
-def _fields(*values: str | None) -> dict[str, Any]:
-    return dict(zip(["family", "hypothesis", "source", "expected gain", "study", "try"], values, strict=True))
+def _given(fields: dict[str, str | None]) -> dict[str, str]:
+    return {key: value for key, value in fields.items() if value}
 
 
 def _measured(research: Research, idea: Idea) -> str:

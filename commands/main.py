@@ -69,9 +69,17 @@ class LazyGroup(TyperGroup):
             raise typer.Exit(1) from error
         except BrokenPipeError:
             raise
-        except (InputError, OSError) as error:
-            say(f"error: {error}")
+        except (InputError, OSError, MemoryError) as error:
+            say(f"error: {_cause(error)}")
             raise typer.Exit(2) from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"not enough memory for this size. {error}".strip()
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 app = typer.Typer(cls=LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

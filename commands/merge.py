@@ -13,7 +13,7 @@ from pipelines.cayley.competition import Competition
 from pipelines.cayley.submission import check_submission
 from pipelines.errors import RefusedError
 from pipelines.tables import TextFile
-from state.best_paths import Tally, best_paths, check_output_path, write_submission
+from state.best_paths import Tally, best_paths, write_submission
 from state.merging import FileReport, Import, MergeSettings, gather
 from state.puzzles import load_puzzle
 from state.solutions import COMMUNITY, OWN
@@ -31,14 +31,12 @@ def merge(
     sources: Annotated[
         list[Path] | None, typer.Argument(metavar="FILE|DIR", help="Submissions, and folders to search.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="Write the best paths held, as a submission.")] = None,
+    out: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the best paths, as a submission.")] = None,
     own_only: Annotated[bool, typer.Option("--own-only", help="Leave out community paths.")] = False,
 ) -> None:
     """Import paths, and write the best ones held."""
     workspace, origin, counted = request.workspace, request.settings.origin, OWN if own_only else None
     competition = load_puzzle(workspace, puzzle)
-    if out:
-        check_output_path(workspace, out)
     best = best_paths(workspace, puzzle, counted)
     before, run_id = Tally.of(best.values()), None
     with showing_progress(f"merge {puzzle}") as display:

@@ -17,6 +17,7 @@ from commands.options import JsonOption, WorkspaceOption
 from commands.output import emit, say
 from commands.progress import showing_progress
 from commands.settings_options import OPTION_NAMES, option, settings_options
+from jobs.steps import without_options
 from pipelines.errors import InputError
 from pipelines.settings import Settings
 from state import wording
@@ -98,6 +99,8 @@ def run_command(function: Callable[..., None]) -> Callable[..., None]:
             settings = _recorded_settings(resumed, settings, [name for name in names if sources[name] != "DEFAULT"])
         idea = resumed.idea if resumed else admitted(workspace, values["idea"])
         arguments = {parameter.name: values[parameter.name] for parameter in own}
+        for path in filter(None, map(arguments.get, OUTPUT_OPTIONS)):
+            workspace.check_output(path)
         facts = _recorded_options(context, arguments) | context.meta.get("facts", {})
         function(Request(workspace, settings, typed, idea or None, resumed, values["as_json"], facts), **arguments)
 
@@ -122,17 +125,6 @@ def admitted(workspace: Workspace, idea: str | None) -> str | None:
     if idea is None or ("RL_JOB" in os.environ and not (workspace.root / CATALOG).exists()):
         return idea
     return admit_idea(workspace, idea)
-
-
-def without_options(typed: list[str], options: Mapping[str, int]) -> list[str]:
-    """`options` says how many values each takes, 0 or 1."""
-    kept, words = list[str](), iter(typed)
-    for word in words:
-        if options.get(word):
-            next(words, None)
-        elif word.partition("=")[0] not in options:
-            kept.append(word)
-    return kept
 
 
 def _resuming(command: list[str], run_id: str) -> str:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -10,7 +10,7 @@ import typer
 
 from pipelines.errors import InputError
 from pipelines.settings import Settings
-from state.documents import read_mapping
+from state.documents import read_settings
 
 OPTION_NAMES = {"parent": "from"}
 """`from` cannot name a Python field."""
@@ -27,7 +27,8 @@ def settings_options(settings_class: type[Settings]) -> list[inspect.Parameter]:
 
     def read_config(context: typer.Context, path: Path | None) -> None:
         if path:
-            context.default_map = _config_defaults(path, {field.name: field for field in fields})
+            context.default_map = _config_defaults(path, [field.name for field in fields])
+            _check_defaults(context, path, context.default_map)
 
     config_help = "A YAML file of settings. Options on the command line win."
     config = option("config", Path | None, None, "--config", help=config_help, callback=read_config, is_eager=True)
@@ -57,15 +58,30 @@ def _parser(parse: Callable[[str], Any]) -> Callable[[Any], Any]:
     return parser
 
 
-def _config_defaults(path: Path, fields: dict[str, dataclasses.Field]) -> dict[str, str]:
+def _config_defaults(path: Path, fields: list[str]) -> dict[str, str]:
     """The file's values as text, so that they are read and checked exactly as options are."""
     field_names = {flag: name for name, flag in OPTION_NAMES.items()}
     defaults = {}
-    for key, value in read_mapping(path).items():
-        name = str(key).strip().lower().replace("-", "_")
+    for key, value in read_settings(path).items():
+        name = "_".join(str(key).lower().replace("-", " ").split())
         name = field_names.get(name, name)
         if name not in fields:
-            raise InputError(f"{path}: {key!r} is not a setting; choose from {', '.join(fields)}")
+            choices = ", ".join(OPTION_NAMES.get(field, field) for field in fields)
+            raise InputError(f"{path}: {key!r} is not a setting; choose from {choices}")
+        if name in defaults:
+            raise InputError(f"{path}: {key!r} appears twice")
+        if isinstance(value, dict):
+            raise InputError(f"{path}: {key!r} takes one value or a list")
         if value is not None:
             defaults[name] = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     return defaults
+
+
+def _check_defaults(context: typer.Context, path: Path, defaults: Mapping[str, str]) -> None:
+    """Left to Typer, a bad value would be blamed on an option that nobody typed."""
+    for parameter in context.command.params:
+        if parameter.name in defaults:
+            try:
+                parameter.process_value(context, defaults[parameter.name])
+            except typer.BadParameter as error:
+                raise InputError(f"{path}: {parameter.name}: {error.message}") from error

@@ -13,7 +13,7 @@ from commands.running import Request, run_command
 from commands.searching import build_solver, choose_models, resumable, seconds_left
 from pipelines.cayley.competition import select_ids
 from pipelines.cayley.settings import AUTO_WIDTH, SolveSettings
-from state.best_paths import check_output_path, write_submission
+from state.best_paths import write_submission
 from state.models import model_facts
 from state.puzzles import load_puzzle
 from state.search_log import SearchLog
@@ -29,7 +29,7 @@ app = typer.Typer()
 def solve(
     request: Request[SolveSettings],
     puzzle: PuzzleArgument,
-    out: Annotated[Path | None, typer.Option(help="Write this run's paths, as a submission.")] = None,
+    out: Annotated[Path | None, typer.Option(dir_okay=False, help="Write this run's paths, as a submission.")] = None,
 ) -> None:
     """Find short paths by beam search. Each path is replayed and on disk as soon as it is found."""
     result = run_search(request, puzzle, out)
@@ -42,8 +42,6 @@ def run_search(request: Request[SolveSettings], name: str, out: Path | None) -> 
     settings, started = request.settings, time.monotonic()
     competition = load_puzzle(request.workspace, name)
     states = {id: competition.states[id] for id in select_ids(settings.ids, competition)}
-    if out:
-        check_output_path(request.workspace, out)
 
     from pipelines.cayley.solver import check_width
 

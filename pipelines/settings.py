@@ -7,12 +7,14 @@ from typing import Any, Literal, get_args, get_origin
 
 from pipelines.errors import InputError
 
+LARGEST = 2**40
+"""Bounds every number whose setting names no bound, so that none overflows in a kernel."""
 SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def duration(text: str) -> float:
     """Seconds in `90`, `90s`, `5m`, `1.5h` or `2d`."""
-    match = re.fullmatch(r"(\d*\.?\d+) *([smhd]?)", text.strip().lower())
+    match = re.fullmatch(r"(\d{0,9}\.?\d{1,18}) *([smhd]?)", text.strip().lower())
     if not match or float(match[1]) == 0:
         raise InputError(f"{text!r} is not a duration; write it like 90s, 5m or 2h")
     return float(match[1]) * SECONDS_IN[match[2]]
@@ -20,10 +22,15 @@ def duration(text: str) -> float:
 
 def count(text: str) -> int:
     """A whole number written `16384`, `16_384` or `2^14`."""
-    match = re.fullmatch(r"(\d+)(?:(?:\^|\*\*)(\d{1,2}))?", text.strip().replace("_", ""))
+    match = re.fullmatch(r"(\d{1,30})(?:(?:\^|\*\*)(\d{1,2}))?", text.strip().replace("_", ""))
     if not match:
         raise InputError(f"{text!r} is not a count; write it like 16384 or 2^14")
     return int(match[1]) ** int(match[2] or 1)
+
+
+def names(text: str) -> tuple[str, ...]:
+    """A list written `tails,anneal` or `Tails Anneal`, without repeats."""
+    return tuple(dict.fromkeys(text.lower().replace(",", " ").split()))
 
 
 def setting(
@@ -31,7 +38,7 @@ def setting(
     help: str,
     *,
     low: float | None = None,
-    high: float | None = None,
+    high: float = LARGEST,
     parse: Callable[[str], Any] | None = None,
 ) -> Any:
     """A field of a `Settings` class. `parse` reads the value as typed on the command line or in a file."""
@@ -53,5 +60,5 @@ class Settings:
                 continue
             if low is not None and not value >= low:
                 raise InputError(f"{field.name} is {value}; it must be at least {low}")
-            if high is not None and not value <= high:
+            if not value <= high:
                 raise InputError(f"{field.name} is {value}; it must be at most {high}")

@@ -1,13 +1,15 @@
-"""The one reader of users' tables, as a program, a spreadsheet or pandas saved them."""
+"""The one reader of users' text files and tables, as a program, a spreadsheet or pandas saved them."""
 
 import csv
 import io
+import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import webencodings
 
@@ -42,12 +44,28 @@ class TextFile:
     @classmethod
     def from_stream(cls, name: str, stream: IO[bytes]) -> "TextFile":
         content = stream.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MB")
+        check_size(name, len(content))
         text, _ = webencodings.decode(content, "utf-8")
         if "\0" in text[:1000]:
-            raise InputError(f"{name}: not a text file; unpack it, or save it as CSV in UTF-8")
+            raise InputError(f"{name}: not a text file; unpack it, or save it as plain text in UTF-8")
         return cls(name, text)
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.text, object_pairs_hook=_without_repeated_keys)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from error
+        except json.JSONDecodeError as error:
+            found = self.text[error.pos : error.pos + 30].partition("\n")[0]
+            cause = f"{error.msg.removesuffix(' at')} at {found!r}" if found else "the file is empty or cut short"
+            raise InputError(f"{self.name}, line {error.lineno}: not JSON: {cause}") from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{self.name}: not JSON: {error}") from error
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MB")
 
 
 class Row(NamedTuple):
@@ -129,7 +147,17 @@ def format_rows(rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
+def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON readers keep the last of two values with one name, silently."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"{key!r} appears twice")
+    return dict(pairs)
+
+
 def _rows(file: TextFile, delimiter: str) -> Iterator[Row]:
+    if (file.text.count("\n") or file.text.count("\r")) > MAX_ROWS + 1:
+        raise InputError(f"{file.name}: longer than the limit of {MAX_ROWS:,} rows")
     # StringIO would copy the text at four bytes a character.
     lines = io.TextIOWrapper(io.BytesIO(file.text.encode()), encoding="utf-8")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -137,8 +165,6 @@ def _rows(file: TextFile, delimiter: str) -> Iterator[Row]:
     for cells in reader:
         if unpaired_quote and (swallowed := sum(cell.rstrip().count("\n") for cell in cells)):
             raise InputError(f"{file.name}, line {reader.line_num - swallowed}: a quote is opened and never closed")
-        if reader.line_num > MAX_ROWS + 1:
-            raise InputError(f"{file.name}: longer than the limit of {MAX_ROWS:,} rows")
         stripped = list(map(str.strip, cells))
         if any(stripped):
             yield Row(reader.line_num, stripped)
@@ -150,7 +176,8 @@ def _find_header(file: TextFile, columns: Sequence[str]) -> tuple[Row, Iterator[
     for delimiter in DELIMITERS:
         rows = _rows(file, delimiter)
         for row in islice(rows, MAX_TITLE_ROWS + 1):
-            if wanted <= set(map(_heading, row.cells)):
+            # `,id` is no heading `id`, but two cells under another delimiter.
+            if wanted <= {_heading(cell) for cell in row.cells if not set(cell) & set(DELIMITERS)}:
                 return row, rows
     return None
 

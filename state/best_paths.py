@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipelines.cayley.submission import format_submission
-from pipelines.errors import InputError
 from pipelines.files import write_text
 from state.records import SAMPLE, Standings, read_records
 from state.solutions import OWN, Solution
@@ -58,11 +57,6 @@ def score_history(workspace: Workspace, name: str) -> list[Step]:
         if source.name != SAMPLE:
             steps.append(Step(source.name, source.created, before, best, own_before, own))
     return steps
-
-
-def check_output_path(workspace: Workspace, path: Path) -> None:
-    if path.is_dir() or any(map(path.resolve().is_relative_to, (workspace.runs, workspace.puzzles))):
-        raise InputError(f"--out {path}: name a file outside the workspace's runs and puzzles")
 
 
 def write_submission(path: Path, solutions: Iterable[Solution]) -> None:

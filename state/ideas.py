@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 import warnings
 from dataclasses import dataclass, field
 
@@ -13,13 +14,14 @@ from state.workspace import Workspace
 FIELDS = ("family", "study", "hypothesis", "source", "expected gain", "try", "status", "note")
 HEADING = re.compile(r"\ufeff? {0,3}#{1,6}\s+(.*)")
 FIELD = re.compile(rf"\s*(?:[-*+]\s+)?[*_]*({'|'.join(FIELDS)})[*_]*\s*:(?:\*\*|__)?\s*(.*)", re.IGNORECASE)
-FENCE = re.compile(r"\s*(`{3,}[^`]*|~{3,}.*)")
+HIDING = re.compile(r"\s*(`{3,}(?!.*`)|~{3,}|<!--(?!.*-->))")
+"""What opens a block of code or a comment of several lines."""
 CONTINUATION = re.compile(r"\s+(?![-*+]\s)\S.*")
 
 
 def slug(name: str) -> str:
     """`Wider beam` and `wider-beam` are one name."""
-    return "-".join(re.findall(r"[^\W_]+", name.lower()))
+    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower()))
 
 
 @dataclass
@@ -37,7 +39,7 @@ class Idea:
 
     @property
     def status(self) -> str:
-        return self.fields.get("status", "").lower().rstrip(".") or "open"
+        return slug(self.fields.get("status", "")).replace("-", " ") or "open"
 
     @property
     def study(self) -> str:
@@ -105,18 +107,25 @@ def _field_line(key: str, value: str) -> str:
 
 def _entries(content: str) -> list[Idea]:
     entries = [Idea("")]
-    fenced, key = False, ""
+    closing, opened, key = "", 0, ""
     markers = list(MARKER.finditer(content))
     edges = [content.count("\n", 0, marker.start()) for marker in markers]
     generated = range(*edges) if [marker[1] for marker in markers] == ["begin", "end"] else range(0)
     for number, line in enumerate(line.rstrip() for line in content.split("\n")):
         idea, continued, key = entries[-1], key, ""
-        fenced ^= bool(FENCE.fullmatch(line))
-        if fenced or number in generated:
+        if number in generated:
             continue
-        if heading := HEADING.fullmatch(line):
+        if closing:
+            closing = "" if closing in line else closing
+        elif hiding := HIDING.match(line):
+            closing, opened = hiding[1].replace("<!--", "-->"), number
+        elif heading := HEADING.fullmatch(line):
             entries.append(Idea(slug(heading[1])))
         elif found := FIELD.fullmatch(line):
+            if found[1].lower() in idea.fields.keys() - {"note"}:
+                where = f"{CATALOG}, line {number + 1}: {idea.name} has a second {found[1]}, and the first one counts"
+                warnings.warn(f"{where}; a new idea begins with a line like `### name`", stacklevel=1)
+                continue
             key = found[1].lower()
             earlier = idea.fields.get(key, "") if key == "note" else ""
             value = found[2].strip("` ") if key == "try" else markdown.unescape(found[2])
@@ -126,4 +135,6 @@ def _entries(content: str) -> list[Idea]:
             key = continued
             idea.fields[key] = markdown.one_line(f"{idea.fields[key]} {markdown.unescape(line)}")
             idea.lines[key] = range(idea.lines[key].start, number + 1)
+    if closing:
+        raise InputError(f"{CATALOG}, line {opened + 1}: no {closing} closes this block, so it hides the ideas below")
     return [idea for idea in entries if idea.name and idea.fields.keys() & {"family", "hypothesis"}]

@@ -17,7 +17,8 @@ JOB_FILE = "job.json"
 MACHINE_NAME = re.compile(r"rl-\d{8}-\d{6}-[0-9a-f]{6}-\d+-[0-9a-f]{4}")
 """`rl-`, the job's id, the shard's number, and a tag of the attempt."""
 ACTIVE_STATES = ("running", "queued")
-STATES_BY_URGENCY = (*ACTIVE_STATES, "failed", "cancelled", "done")
+RESUMABLE_STATES = ("failed", "cancelled")
+STATES_BY_URGENCY = (*ACTIVE_STATES, *RESUMABLE_STATES, "done")
 
 _saving = threading.Lock()
 
@@ -94,8 +95,10 @@ class Job:
                 Shard(**shard | {"attempts": [Attempt(**attempt) for attempt in shard["attempts"]]})
                 for shard in stored["shards"]
             ]
-            return cls(folder, **stored)
-        except (KeyError, TypeError) as error:
+            job = cls(folder, **stored)
+            _ = job.state, job.target_name, job.cost, job.note, job.created + job.command  # what every listing needs
+            return job
+        except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{folder / JOB_FILE}: not a job ({error})") from error
 
     def save(self) -> None:
@@ -125,6 +128,11 @@ class Job:
     def note(self) -> str:
         """Why it waits or failed, if it does."""
         return "; ".join(dict.fromkeys(shard.note for shard in self.shards if shard.note))
+
+    @property
+    def seconds(self) -> float:
+        """On all its machines together."""
+        return sum(attempt.seconds for shard in self.shards for attempt in shard.attempts)
 
     @property
     def cost(self) -> float:

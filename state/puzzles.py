@@ -79,8 +79,8 @@ def check_name(name: str) -> None:
 
 def _stored_value(info: TextFile, key: str) -> object:
     """A damaged file gives None here, and its diagnosis when it is parsed as a puzzle."""
-    with suppress(ValueError, AttributeError, RecursionError):
-        return json.loads(info.text).get(key)
+    with suppress(InputError, AttributeError):
+        return info.json().get(key)
     return None
 
 

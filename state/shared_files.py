@@ -1,5 +1,6 @@
 """The Markdown files, which `rl` and a person both write. Whatever happens, the person's text is kept."""
 
+import codecs
 import re
 import warnings
 import zlib
@@ -38,7 +39,7 @@ class Marked:
             lines = [f"rl:{found[1]} on line {content.count(chr(10), 0, found.start()) + 1}" for found in markers]
             raise InputError(
                 f"{name} is left alone: it needs one line <!-- rl:begin --> and, below it, one line <!-- rl:end -->, "
-                f"in UTF-8, but has {', '.join(lines) or 'neither'}"
+                f"but has {', '.join(lines) or 'neither'}"
             )
         begin, end = markers
         stamp = STAMP.search(begin[2])
@@ -60,14 +61,14 @@ def writing_lock(workspace: Workspace) -> BaseFileLock:
 
 def read(path: Path) -> str:
     """Bytes that are not UTF-8 survive being read and written back."""
-    return _decode(path.read_bytes())
+    return _decode(path.read_bytes(), path.name)
 
 
 def edit(workspace: Workspace, name: str, change: Callable[[str], str]) -> None:
     """Replaces a file's content by `change(content)`."""
 
     def change_bytes(content: bytes) -> bytes:
-        return change(_decode(content)).encode("utf-8", "surrogateescape")
+        return change(_decode(content, name)).encode("utf-8", "surrogateescape")
 
     with writing_lock(workspace):
         rewrite((workspace.root / name).resolve(), change_bytes, workspace.cache / "replaced" / name)
@@ -103,7 +104,11 @@ def _extended(content: str, lines: Sequence[str]) -> str:
     return content + newline * (content[-1:] not in ("", "\n")) + "".join(line + newline for line in lines)
 
 
-def _decode(content: bytes) -> str:
+def _decode(content: bytes, name: str) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{name} is left alone: it is in UTF-16; save it as UTF-8")
+    if b"\r" in content and b"\n" not in content:
+        raise InputError(f"{name} is left alone: its lines end in CR alone; save it with LF or CRLF")
     return content.decode("utf-8", "surrogateescape")
 
 

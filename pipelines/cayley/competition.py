@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import math
+import os
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ import numpy as np
 from pipelines.cayley.layout import CompetitionFiles
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.errors import InputError
-from pipelines.tables import TextFile, format_rows, read_columns, whole_number
+from pipelines.tables import TextFile, format_rows, has_columns, read_columns, whole_number
 
 MAX_STICKERS = 10_000
 MAX_MOVES = 4_096
@@ -64,8 +65,9 @@ def read_competition(source: Path) -> Competition:
 
 
 def parse_competition(files: CompetitionFiles) -> Competition:
+    info = files.info.json()
     try:
-        puzzle, colours = _parse_puzzle(files.info.text)
+        puzzle, colours = _parse_puzzle(info)
     except InputError as error:
         raise InputError(f"{files.info.name}: {error}") from error
     counts = np.bincount(puzzle.goal)
@@ -93,8 +95,8 @@ def select_ids(spec: str | None, competition: Competition) -> list[int]:
         return list(competition.states)
     where, text = "--ids", spec
     if spec.startswith("@"):
-        file = TextFile.read(Path(spec[1:]).expanduser())
-        where, text = file.name, re.sub(rf"(?i)^\W*({ID_COLUMN}|ids?)\b", "", file.text)
+        file = TextFile.read(Path(os.path.expanduser(spec[1:])))  # noqa: PTH111 (pathlib's raises on an unknown user)
+        where, text = file.name, _listed_ids(file)
     known = sorted(competition.states)
     selected: list[int] = []
     for item in re.findall(r"[^\s,;\[\]\"']+", re.sub(r"[ \t]*[-–][ \t]*", "-", text)):
@@ -111,15 +113,23 @@ def select_ids(spec: str | None, competition: Competition) -> list[int]:
     return list(dict.fromkeys(selected))
 
 
-def _parse_puzzle(text: str) -> tuple[Puzzle, Colours]:
-    try:
-        info = json.loads(text, object_pairs_hook=_without_repeated_keys)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON: {error}") from error
+def _listed_ids(file: TextFile) -> str:
+    """The id column of a table, or else all of a file but its comments."""
+    for column in (ID_COLUMN, "id", "ids"):
+        if has_columns(file, [column]):
+            cells = [cell for _, (cell,) in read_columns(file, [column])]
+            return " ".join(cell if whole_number(cell) is None else str(whole_number(cell)) for cell in cells)
+    text = re.sub(r"#[^\r\n]*", "", file.text)
+    if re.match(r"\s*[,;\t]0\s", text):
+        raise InputError(f"{file.name}: a table from pandas without names; call the column of ids {ID_COLUMN}")
+    return text
+
+
+def _parse_puzzle(info: Any) -> tuple[Puzzle, Colours]:
     goal, generators = (info.get("central_state"), info.get("generators")) if isinstance(info, dict) else (None, None)
     if isinstance(goal, str):
         goal = _split_state(goal)
-    if not isinstance(goal, list) or not goal or not all(isinstance(colour, int | float | str) for colour in goal):
+    if not isinstance(goal, list) or not goal or not all(map(_is_colour, goal)):
         raise InputError("`central_state` must be a list with the colour of each sticker")
     if not isinstance(generators, dict) or not generators:
         raise InputError('`generators` must give each move a name and a permutation, like {"swap": [1, 0, 2]}')
@@ -140,12 +150,8 @@ def _parse_puzzle(text: str) -> tuple[Puzzle, Colours]:
     return Puzzle.from_generators([colours[colour] for colour in written], generators), colours
 
 
-def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON readers keep the last of two moves with one name, silently."""
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise InputError(f"{key!r} appears twice")
-    return dict(pairs)
+def _is_colour(value: object) -> bool:
+    return isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value))
 
 
 def _colour(written: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from pipelines.errors import InputError
-from pipelines.tables import TextFile
+from pipelines.tables import TextFile, check_size
 
 INFO_FILE = "puzzle_info.json"
 TEST_FILE = "test.csv"
@@ -33,6 +33,7 @@ class CompetitionFiles:
             with zipfile.ZipFile(source) as archive:
 
                 def read(member: str) -> TextFile:
+                    check_size(f"{source}/{member}", archive.getinfo(member).file_size)
                     with archive.open(member) as stream:
                         return TextFile.from_stream(f"{source}/{member}", stream)
 

@@ -1,6 +1,5 @@
 """Checks cycles from their text alone. It shares no code with anything that finds them."""
 
-import json
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -14,10 +13,7 @@ EXPECTED = '{"m": 3, "cycles": ["0120…"]}'
 
 def read_cycles(file: TextFile) -> tuple[int, list[str]]:
     """The `m` and `cycles` of a JSON file."""
-    try:
-        document = json.loads(file.text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file.name}: not JSON ({error}); expected {EXPECTED}") from error
+    document = file.json()
     if not isinstance(document, dict) or not {"m", "cycles"} <= document.keys():
         raise InputError(f"{file.name}: expected {EXPECTED}")
     if document.get("format", 1) != 1:

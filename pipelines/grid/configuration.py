@@ -12,6 +12,8 @@ from pipelines.grid.geometry import Point
 from pipelines.grid.problem import Fault, load_problem
 from pipelines.tables import TextFile
 
+MAX_POINTS = 10_000
+LARGEST_N = 10**18
 LARGEST_COVER = 2000
 """Checking a `min` problem visits every cell."""
 
@@ -24,13 +26,11 @@ class Configuration:
 
     @classmethod
     def read(cls, path: Path) -> "Configuration":
-        text = TextFile.read(path).text
+        document = TextFile.read(path).json()
         try:
-            return cls.from_document(json.loads(text))
+            return cls.from_document(document)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: not JSON: {error}") from error
 
     @classmethod
     def from_document(cls, document: Any) -> "Configuration":
@@ -43,10 +43,12 @@ class Configuration:
         problem = load_problem(name)
         if n is None or n < 1:
             raise InputError(f"n is {document['n']!r}; it must be a whole number, at least 1")
-        if problem.goal == "min" and n > LARGEST_COVER:
-            raise InputError(f"n is {n}; {name} can be checked up to {LARGEST_COVER}")
+        if n > (largest := LARGEST_COVER if problem.goal == "min" else LARGEST_N):
+            raise InputError(f"n is {n}; {name} can be checked up to {largest}")
         if not isinstance(points, list):
             raise InputError("points must be a list of pairs, like [[0, 1], [2, 3]]")
+        if len(points) > MAX_POINTS:
+            raise InputError(f"{len(points):,} points are more than the limit of {MAX_POINTS:,}")
         return cls(name, n, tuple(_point(number, point) for number, point in enumerate(points, start=1)))
 
     @property

@@ -37,6 +37,8 @@ def test_any_colours_become_numbers_from_zero(tmp_path, goal, state):
         ({"generators": {"a.b": [1, 0, 2, 3]}}, "puzzle_info.json: a submission cannot spell the move 'a.b'"),
         ({"generators": [[1, 0, 2, 3]]}, "puzzle_info.json: `generators` must give each move a name"),
         ({"goal": None}, "puzzle_info.json: `central_state` must be a list"),
+        ({"goal": [float("nan"), 1, 2, 3]}, "puzzle_info.json: `central_state` must be a list"),
+        ({"generators": {str(name): [] for name in range(4097)}}, "4,097 moves are more than the limit"),
         ({"goal": [0] * 10_001}, "10,001 stickers are more than the limit"),
         ({"states": {}}, "test.csv: no states"),
         ({"states": {5: "0,1,2"}}, "test.csv, line 2 (id 5): wrong length: the state has 3 stickers"),
@@ -101,6 +103,27 @@ def test_select_ids(tmp_path):
     for spec, cause in [("3", "no id 3"), ("0-99999999999", "no id 9999"), ("5-1", "rising"), ("", "no ids")]:
         with pytest.raises(InputError, match=cause):
             select_ids(spec, competition)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# The 2 hardest\n5\n9  # 1 more\n",
+        "[5, 9]",
+        ",initial_state_id\n0,5\n1,9\n",
+        "Worst 2 of 1\n\nlength;Initial State ID\n2;5,0\n1;9,0\n",
+        "id\tlength\n5\t1\n9\t2\n",
+    ],
+)
+def test_a_file_of_ids_gives_its_ids_and_no_other_numbers(tmp_path, text):
+    (tmp_path / "ids.csv").write_text(text, encoding="utf-16")
+    assert select_ids(f"@{tmp_path}/ids.csv", Competition(cube3(), dict.fromkeys(range(10)))) == [5, 9]
+
+
+def test_an_unnamed_series_from_pandas_is_refused(tmp_path):
+    (tmp_path / "ids.csv").write_text(",0\n0,5\n1,9\n")
+    with pytest.raises(InputError, match="call the column of ids initial_state_id"):
+        select_ids(f"@{tmp_path}/ids.csv", Competition(cube3(), dict.fromkeys(range(10))))
 
 
 def test_the_builtin_cube_has_the_published_layers():
