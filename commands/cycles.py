@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -48,12 +49,11 @@ def train(request: Request[TrainSettings], m: SizeArgument, out: OutOption = Non
         source = cycle_runs.find_policy(request.workspace, settings.parent) if settings.parent else None
         policy = training.starting_policy(m, settings, source)
     with request.start("cycles train", _problem(f"torus-{m}", settings.removed)) as run:
+        checkpoint = partial(cycle_runs.write_checkpoint, run, policy, history)
         try:
-            training.train(
-                torus, settings, policy, run, history, lambda: cycle_runs.write_checkpoint(run, policy, history)
-            )
+            training.train(torus, settings, policy, run, history, checkpoint)
         finally:
-            cycle_runs.write_checkpoint(run, policy, history)
+            checkpoint()
         result = history.figures() | {"cycle_found": bool(history.cycle), "fixed_orders": fixed_order_successes(torus)}
         run.summary |= result | {"score": result["final_success"], "goal": "max"}
         if history.cycle:
@@ -154,9 +154,8 @@ def verify(file: Path, as_json: JsonOption = False) -> None:
     fault = find_fault(m, cycles)
     what = ("a Hamiltonian cycle", "two Hamiltonian cycles with no arc in common", "a decomposition of all the arcs")
     verdict = {"m": m, "cycles": len(cycles), "valid": not fault, "decomposition": not fault and len(cycles) == 3}
-    emit(
-        verdict | {"fault": fault}, f"invalid: {fault}" if fault else f"valid: {what[len(cycles) - 1]}, m={m}", as_json
-    )
+    text = f"invalid: {fault}" if fault else f"valid: {what[len(cycles) - 1]}, m={m}"
+    emit(verdict | {"fault": fault}, text, as_json)
     if fault:
         raise typer.Exit(1)
 

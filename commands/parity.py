@@ -83,12 +83,13 @@ def _describe(problem: "Problem", result: "Result") -> str:
         rows["planted"] = str(list(problem.planted))
     if result.held_out_accuracy is not None:
         rows["held-out accuracy"] = f"{result.held_out_accuracy:.1%} of {problem.held_out.size:,} samples"
+    converged = f"converged at {result.converged:,}" if result.converged else "not converged"
     rows |= {
         "method": result.method,
-        "episodes": f"{result.episodes:,}, "
-        + (f"converged at {result.converged:,}" if result.converged else "not converged"),
+        "episodes": f"{result.episodes:,}, {converged}",
         "time": f"{result.seconds:.4f} s",
         "reads per prediction": f"{result.reads_per_prediction:,}",
         "reuse distance (ARD)": f"{result.reuse_distance:,.0f}",
     }
-    return "\n".join([verdict.note] * bool(verdict.note) + [f"{name:<22}{value}" for name, value in rows.items()])
+    lines = [f"{name:<22}{value}" for name, value in rows.items()]
+    return "\n".join([verdict.note, *lines] if verdict.note else lines)

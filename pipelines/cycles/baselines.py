@@ -9,6 +9,7 @@ from pipelines.cycles.rollouts import constant_network, play
 from pipelines.cycles.settings import DecomposeSettings
 from pipelines.cycles.torus import Torus
 from pipelines.errors import InputError
+from pipelines.settings import LARGEST
 
 RANDOM = constant_network((0, 0, 0))
 FIXED_ORDERS = [constant_network(logits) for logits in permutations((2000, 1000, 0))]
@@ -33,7 +34,7 @@ def make_torus(m: int, removed: float, seed: int) -> Torus:
         raise InputError(f"m is {m}; a cycle can be planted for m from 3 to {LARGEST_PLANTED}")
     rng = np.random.default_rng([seed, m])
     for _ in range(DRAWS):
-        orders = anneal(m, DecomposeSettings(budget=np.inf), rng)
+        orders = anneal(m, DecomposeSettings(budget=LARGEST), rng)
         assert orders is not None
         arcs = rng.random((m**3, 3)) >= removed
         arcs[np.arange(m**3), orders[:, 0]] = True

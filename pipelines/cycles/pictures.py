@@ -10,7 +10,7 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
 from pipelines.cycles.torus import as_axes, coordinates_along
 from pipelines.errors import InputError
-from pipelines.files import replacing
+from pipelines.pictures import save_figure
 
 LARGEST_DRAWN = 32
 STUB = 0.4
@@ -38,7 +38,7 @@ def draw_cycles(path: Path, m: int, cycles: Sequence[str]) -> None:
         ticks = range(0, m, 1 + m // 8)
         axes.set(xlabel="i", ylabel="j", zlabel="k", xticks=ticks, yticks=ticks, zticks=ticks)
         axes.grid(False)
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def draw_curves(path: Path, results: Sequence[dict[str, Any]]) -> None:
@@ -57,9 +57,4 @@ def draw_curves(path: Path, results: Sequence[dict[str, Any]]) -> None:
         panel.set(title=f"m={m}", xscale="log", ylim=(-0.03, 1.03), ylabel="success, last 100")
     panels[sizes[-1]].set_xlabel("episode")
     figure.legend(legend.values(), legend.keys(), loc="outside right upper", frameon=False)
-    _save(figure, path)
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as scratch:
-        figure.savefig(scratch)
+    save_figure(figure, path)

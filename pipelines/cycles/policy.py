@@ -16,8 +16,17 @@ from pipelines.errors import InputError
 from pipelines.files import replacing
 
 KINDS = {"mlp": MLP, "gnn": GNN, "local": LOCAL}
+USUAL_HIDDEN = {"mlp": 128, "gnn": 64, "local": 128}
 FORMAT = "cycles-policy-1"
 INPUT_LAYER = ("visited", "first", "first_bias")
+
+
+def bytes_needed(architecture: str, m: int, hidden: int | None, batch: int) -> int:
+    """The peak, as measured, of an update on `batch` episodes that all close a cycle. With 0, of playing alone."""
+    hidden = hidden or USUAL_HIDDEN[architecture]
+    weights = 16 * hidden if architecture == "mlp" else 0  # a row for each vertex, its gradient and Adam's moments
+    step = 600 + hidden * (108 if architecture == "gnn" else 18)
+    return m**3 * (weights + batch * step)
 
 
 class Policy(nn.Module):
@@ -30,7 +39,7 @@ class Policy(nn.Module):
     def __init__(self, architecture: str, m: int, hidden: int | None, rng: np.random.Generator) -> None:
         super().__init__()
         self.architecture, self.m, self.kind = architecture, m, KINDS[architecture]
-        self.hidden = hidden or (64 if self.kind == GNN else 128)
+        self.hidden = hidden or USUAL_HIDDEN[architecture]
         bits = m**3 if self.kind == MLP else 0
         inputs = GNN_INPUTS - 1 if self.kind == GNN else VIEW_WIDTHS[self.kind]
         inner = 2 * self.hidden if self.kind == GNN else self.hidden

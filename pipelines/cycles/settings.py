@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pipelines.errors import InputError
-from pipelines.settings import Settings, count, duration, setting
+from pipelines.settings import Settings, count, duration, names, setting
 
 ARCHITECTURES = {"ppo": "mlp", "reinforce": "mlp", "gnn-ppo": "gnn", "local-ppo": "local"}
 """The agents that learn, and the network of each."""
@@ -35,10 +35,6 @@ def check_size(m: int, largest: int) -> None:
 
 def sizes(text: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(count(part) for part in text.split(",")))
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(part.strip().lower() for part in text.split(",")))
 
 
 @dataclass(frozen=True, kw_only=True)

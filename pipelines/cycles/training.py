@@ -16,6 +16,7 @@ from pipelines.cycles.settings import ARCHITECTURES, TrainSettings
 from pipelines.cycles.torus import Torus
 from pipelines.cycles.tree_search import search
 from pipelines.errors import InputError
+from pipelines.machine import require_memory
 from pipelines.reporting import SILENT, Reporter
 
 if TYPE_CHECKING:  # agents without a network start seconds sooner without torch
@@ -29,20 +30,25 @@ EPISODES_PER_METRIC = 10
 
 def starting_policy(m: int, settings: TrainSettings, source: "Policy | None" = None) -> "Policy | None":
     """The network that the agent trains or follows: a new one, or `source` carried over to this m."""
-    architecture = ARCHITECTURES.get(settings.agent)
-    rng = np.random.default_rng([settings.seed, m, 1])
-    if source is None:
-        if architecture is None:
-            return None
-        from pipelines.cycles.policy import Policy
+    if source:
+        _check_source(source, settings)
+    if not (architecture := source.architecture if source else ARCHITECTURES.get(settings.agent)):
+        return None
+    from pipelines.cycles.policy import Policy, bytes_needed
 
-        return Policy(architecture, m, settings.hidden, rng)
-    if settings.agent != "mcts" and architecture != source.architecture:
+    hidden, batch = source.hidden if source else settings.hidden, 0 if settings.agent == "mcts" else settings.batch
+    what = f"{settings.agent} at m={m}, with these --hidden and --batch,"
+    require_memory(bytes_needed(architecture, m, hidden, batch), what)
+    rng = np.random.default_rng([settings.seed, m, 1])
+    return source.transferred(m, settings.transfer, rng) if source else Policy(architecture, m, hidden, rng)
+
+
+def _check_source(source: "Policy", settings: TrainSettings) -> None:
+    if settings.agent != "mcts" and ARCHITECTURES.get(settings.agent) != source.architecture:
         takers = [agent for agent, taken in ARCHITECTURES.items() if taken == source.architecture]
         raise InputError(f"agent is {settings.agent}, but that network is for {', '.join(takers)} or mcts")
     if settings.hidden not in (None, source.hidden):
         raise InputError(f"hidden is {settings.hidden}, but that network has {source.hidden} units per layer")
-    return source.transferred(m, settings.transfer, rng)
 
 
 def train(

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pipelines.files import replacing
 from pipelines.grid.configuration import Configuration
 from pipelines.grid.problem import Fault
+from pipelines.pictures import save_figure
 
 FINEST_RULING = 150
 TEAL, PURPLE, RED = "#17a2b8", "#8a57c4", "#c62828"
@@ -33,7 +32,7 @@ def draw_configuration(path: Path, configuration: Configuration, fault: Fault | 
     axes.tick_params(labelsize=8, length=0)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks([tick for tick in MaxNLocator(integer=True).tick_values(0, n) if tick < n])
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def draw_ablation(path: Path, title: str, rows: Sequence[dict[str, Any]]) -> None:
@@ -51,9 +50,4 @@ def draw_ablation(path: Path, title: str, rows: Sequence[dict[str, Any]]) -> Non
         text = f"{row['size']:.1f}"
         sizes.annotate(text, (label, row["size"]), (0, 8), textcoords="offset points", ha="center", color=PURPLE)
     sizes.set(ylabel="Mean points, ± standard error (line)", ylim=(0, 1.12 * max(row["size"] for row in rows)))
-    _save(figure, path)
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "rl"}), replacing(path) as scratch:
-        figure.savefig(scratch, format="svg", metadata={"Date": None})
+    save_figure(figure, path)

@@ -5,15 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pipelines.errors import InputError
-from pipelines.settings import Settings, count, duration, setting
+from pipelines.settings import Settings, count, duration, names, setting
 
 LOCAL_SEARCH_SECONDS = 60
 TREE_SWITCHES = ("feasible", "incremental", "canonical", "anytime", "reuse")
 VARIANTS = ("baseline", "feasible", "incremental", "canonical", "batch", "anytime", "reuse")
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name.strip().lower() for name in text.split(",")))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -106,25 +107,40 @@ def stages(problem: Problem, settings: ParitySettings) -> list[tuple[str, Task]]
         return [("exhaustive", task)]
     if method not in ("auto", "gf2"):
         may_be_negated = problem.planted is None and method not in SEE_THROUGH_NEGATION
-        return [(method, task)] + [(method, task._replace(samples=samples.negated()))] * may_be_negated
+        tasks = [task, task._replace(samples=samples.negated())] if may_be_negated else [task]
+        return [(method, each) for each in tasks]
 
-    levels = [level for level in NOISE_LEVELS if level < noise and problem.noise is None]
-    options = [_fastest(task._replace(noise=level), method) for level in [*levels, task.noise]]
+    return _direct_stages(task, method, settings.budget, is_noise_known=problem.noise is not None)
+
+
+def _direct_stages(task: Task, method: str, budget: float, *, is_noise_known: bool) -> list[tuple[str, Task]]:
+    """Elimination or exhaustive search, planned for ever more noise."""
+    lower_levels = [] if is_noise_known else [level for level in NOISE_LEVELS if level < task.noise]
+    lower = [_fastest(task._replace(noise=level), method) for level in lower_levels]
+    full = _fastest(task, method)
     # A lower level of noise is worth trying first only if it is much quicker to rule out.
-    worthwhile = min(options[-1][0] / elimination.PATIENCE, settings.budget)
-    chosen = [option for option in options[:-1] if option[0] <= worthwhile]
-    if not chosen or options[-1][0] <= settings.budget:
-        chosen.append(options[-1] if options[-1][0] <= settings.budget else options[0])
-    if method == "auto" and chosen[-1][1] == "gf2" and exhaustive_seconds(task) < 1:
-        chosen.append((0, "exhaustive", task))  # columns that depend on each other can hide a subset from elimination
-    return [(name, stage) for _, name, stage in chosen]
+    chosen = [option for option in lower if option.seconds <= min(full.seconds / elimination.PATIENCE, budget)]
+    if full.seconds <= budget:
+        chosen.append(full)
+    elif not chosen:
+        chosen = [lower[0] if lower else full]
+    planned = [(option.method, option.task) for option in chosen]
+    if method == "auto" and chosen[-1].method == "gf2" and exhaustive_seconds(task) < 1:
+        planned.append(("exhaustive", task))  # columns that depend on each other can hide a subset from elimination
+    return planned
 
 
-def _fastest(task: Task, method: str) -> tuple[float, str, Task]:
+class _Option(NamedTuple):
+    seconds: float
+    method: str
+    task: Task
+
+
+def _fastest(task: Task, method: str) -> _Option:
     seconds = elimination.plan(task).seconds
     if method == "auto" and exhaustive_seconds(task) < seconds:
-        return exhaustive_seconds(task), "exhaustive", task
-    return seconds, "gf2", task
+        return _Option(exhaustive_seconds(task), "exhaustive", task)
+    return _Option(seconds, "gf2", task)
 
 
 def _check_memory(method: str, task: Task, settings: ParitySettings) -> None:
@@ -169,8 +185,8 @@ def _why_none(problem: Problem, method: str, covered: float | None, episodes: in
     if spare and (exact := elimination.exact_parity(samples)) and len(exact) != k:
         return f"No {k}-subset fits the data, but these {len(exact)} columns do, exactly: {exact}."
     if covered is None:
-        ending = "the budget ran out" if out_of_time else f"{episodes:,} episodes"
-        return f"No {k}-subset that fits the data was found by {method} {'before' if out_of_time else 'in'} {ending}."
+        ending = "before the budget ran out" if out_of_time else f"in {episodes:,} episodes"
+        return f"No {k}-subset that fits the data was found by {method} {ending}."
     if covered == 0:
         return f"No {k}-subset fits the data exactly." + ("" if problem.noise == 0 else " Noise was not ruled out.")
     return f"No {k}-subset fits the data, even with {covered:.0%} of the labels flipped."

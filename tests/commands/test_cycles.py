@@ -78,7 +78,14 @@ def test_verify_needs_no_workspace_and_names_the_cause(rl, tmp_path, content, co
 
 
 @pytest.mark.parametrize(
-    "arguments", [("train", 1), ("decompose", 1000), ("study", "--agents", "dqn"), ("train", 2, "--removed", 0.5)]
+    "arguments",
+    [
+        ("train", 1),
+        ("decompose", 1000),
+        ("study", "--agents", "dqn"),
+        ("train", 2, "--removed", 0.5),
+        ("train", 101, "--hidden", 2048, "--batch", 1024),
+    ],
 )
 def test_bad_usage_leaves_no_run(rl, workspace, arguments):
     rl("cycles", *arguments, code=2)
