@@ -1,7 +1,7 @@
 """`rl compare`."""
 
 import dataclasses
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -50,7 +50,7 @@ def compare_runs(
     question = Question(metric, goal, margin / 100)
     comparison = compare(*sides_of(first, second, research.by_id, question), research.by_id, question)
     comparison = credited(comparison, tested, research)
-    emit(as_value(comparison), describe(comparison), as_json)
+    emit(comparison.document(), describe(comparison), as_json)
     if "running" in (first.state, second.state):
         say("Not recorded, because a run is still going.")
     else:
@@ -72,10 +72,6 @@ def record(comparisons: list[Comparison], research: Research) -> None:
         say(refusal(family, families))
     elif family and family.strikes:
         say(f"The family {family.name} has had {len(family.strikes)} of its {PATIENCE} comparisons without a gain.")
-
-
-def as_value(comparison: Comparison) -> dict[str, Any]:
-    return {name: value for name, value in dataclasses.asdict(comparison).items() if name != "created"}
 
 
 def describe(comparison: Comparison) -> str:

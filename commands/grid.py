@@ -19,6 +19,7 @@ from pipelines.grid.problem import load_problem, problem_names
 from pipelines.grid.request import check_request
 from pipelines.grid.settings import LOCAL_SEARCH_SECONDS, VARIANTS, AblationSettings, SearchSettings
 from state import grid_results
+from state.documents import FORMAT
 from state.runs import complete_lines
 from state.workspace import Workspace
 
@@ -84,6 +85,8 @@ def _search_one(
 
     settings, resumed, games = request.settings, request.resumed, []
     with request.start(grid_results.KIND, f"{problem}-{n}") as run:
+        if settings.parent == "best" and not resumed:
+            run.summary["before"] = start.size if start else 0
         if resumed:
             start, games = grid_results.best_of_run(resumed) or start, grid_results.games_of_run(resumed)
             # The same seed would only retrace the first sitting.
@@ -114,7 +117,7 @@ def _sizes(problem: str, text: str) -> list[int]:
 def _table(results: list[dict[str, Any]]) -> str:
     def row(result: dict[str, Any]) -> list[Any]:
         bound, published = result["bound"], result["published"]
-        size = f"{result['size']}{' optimal' * result['optimal']}"
+        size = f"{result['size']} optimal" if result["optimal"] else result["size"]
         known = f"{published['size']} ({published['source']})" if published else "–"
         return [result["problem"], result["n"], size, bound["size"] if bound else "–", known, result["run"]]
 
@@ -180,7 +183,7 @@ def ablate(
         outcomes = [ablation.Outcome(*map(line.get, ablation.Outcome._fields)) for line in lines]
         for outcome in ablation.ablate(problem, n, settings, tuple(outcomes)):
             outcomes.append(outcome)
-            run.append(ABLATION_FILE, json.dumps({"format": 1, **outcome._asdict()}))
+            run.append(ABLATION_FILE, json.dumps({"format": FORMAT, **outcome._asdict()}))
             run.progress(len(outcomes), settings.seeds * len(settings.variants), outcome.variant)
         if not (rows := ablation.tabulate(outcomes)):
             raise RefusedError("no game ended within the budget; give it more time, or a smaller n")

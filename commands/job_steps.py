@@ -1,17 +1,13 @@
-"""Reads a job's `rl` commands as they will be read when they run, so that a typing error costs no machine."""
+"""From what follows `rl jobs launch --` to steps, checked here so that a typing error costs no machine."""
 
-import dataclasses
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import typer
-from typer.core import TyperGroup
-
-from commands.main import COMMANDS, load_command
+from commands.main import COMMANDS
+from commands.parsing import parse
 from jobs.settings import JobSettings
-from jobs.steps import Step, join_chain, split_chain
+from jobs.steps import Step, split_chain
 from pipelines.errors import InputError
 from state.puzzles import puzzle_names
 from state.workspace import Workspace
@@ -42,21 +38,7 @@ def _read_script(words: list[str]) -> Step:
 
 
 def _read_command(words: list[str]) -> Step:
-    if len(words) < 2 or words[1] not in COMMANDS:
-        raise InputError(f"`{join_chain([words])}` is not a command; choose from {', '.join(COMMANDS)}")
     if any(word.partition("=")[0] in ("--workspace", "--help") for word in words):
         raise InputError("a job's commands take neither --workspace nor --help; put --workspace before the --")
-    command: Any = load_command(words[1])
-    depth = 2
-    if isinstance(command, TyperGroup):
-        if len(words) < 3 or words[2] not in command.commands:
-            raise InputError(f"`rl {words[1]}` needs one of {', '.join(command.commands)}")
-        command, depth = command.commands[words[2]], 3
-    kind = " ".join(words[1:depth])
-    try:
-        options = command.make_context(f"rl {kind}", words[depth:]).params
-    except typer.TyperException as error:
-        raise InputError(f"in `{join_chain([words])}`: {error.format_message()}") from error
-    if settings_class := getattr(command.callback, "settings_class", None):
-        settings_class(**{field.name: options[field.name] for field in dataclasses.fields(settings_class)})
-    return Step(words, kind, options)
+    kind, context = parse(words[1:])
+    return Step(words, kind, context.params)

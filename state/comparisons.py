@@ -52,6 +52,10 @@ class Comparison:
     sweep: str = ""
     created: str = ""
 
+    def document(self) -> dict[str, Any]:
+        """`created` is left out: it is that of the run which holds the rest."""
+        return {name: value for name, value in dataclasses.asdict(self).items() if name != "created"}
+
     @property
     def gain_percent(self) -> float:
         """The confirmed gain: in the mean, or else in the share solved."""
@@ -80,7 +84,7 @@ def record_comparison(workspace: Workspace, comparison: Comparison, earlier: Ite
         return
     command = [KIND, comparison.first.runs[0], comparison.second.runs[0]]
     with Recorder.create(workspace, KIND, comparison.problem, command=command, idea=comparison.idea or None) as run:
-        run.summary = {name: value for name, value in dataclasses.asdict(comparison).items() if name != "created"}
+        run.summary = comparison.document()
 
 
 def _evidence(comparison: Comparison) -> object:

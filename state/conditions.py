@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from state.runs import Run
+from state.runs import Run, number
 
 Changes = dict[str, list[Any]]
 """For each condition that differs, its value in the first run and in the second."""
@@ -41,11 +41,15 @@ def is_seed(name: str) -> bool:
     return name.removeprefix("model.") == "seed"
 
 
-def replicates(run: Run, runs: Mapping[str, Run]) -> dict[Any, Run]:
-    """By seed, `run` and the latest finished run of each other seed that has the same conditions."""
+def seed_of(run: Run) -> float:
+    return number(run.record["settings"].get("seed")) or 0
+
+
+def replicates(run: Run, runs: Mapping[str, Run]) -> list[Run]:
+    """`run`, then the latest finished run of each other seed that has the same conditions."""
     alike = [other for other in _same_task(run, runs.values()) if other.state == "done"]
-    same = [other for other in alike if all(map(is_seed, changes(run, other, runs)))]
-    return {each.record["settings"].get("seed"): each for each in [*same, run]}
+    by_seed = {seed_of(other): other for other in alike if all(map(is_seed, changes(run, other, runs)))}
+    return [run, *(other for seed, other in by_seed.items() if seed != seed_of(run))]
 
 
 def identical_twin(run: Run, earlier: Iterable[Run], runs: Mapping[str, Run]) -> tuple[Run, list[str]] | None:

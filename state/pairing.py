@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pipelines.errors import InputError
 from state.comparisons import Comparison, Side
-from state.conditions import Changes, changes, is_seed, replicates
+from state.conditions import Changes, changes, is_seed, replicates, seed_of
 from state.runs import Run, number, short_id
 from state.significance import FEWEST_PAIRS, judge
 from state.solutions import SOLUTIONS_FILE, Solution, read_solutions
@@ -35,10 +35,7 @@ def sides_of(first: Run, second: Run, runs: Mapping[str, Run], question: Questio
     """One score is no evidence, so a run without paths brings the runs that differ from it only in their seed."""
     if _by_state([first, second], question) or all(map(is_seed, changes(first, second, runs))):
         return [first], [second]
-    one, other = (
-        [run, *(each for each in replicates(run, runs).values() if each is not run)] for run in (first, second)
-    )
-    return one, other
+    return replicates(first, runs), replicates(second, runs)
 
 
 def compare(first: Sequence[Run], second: Sequence[Run], runs: Mapping[str, Run], question: Question) -> Comparison:
@@ -58,8 +55,8 @@ def compare(first: Sequence[Run], second: Sequence[Run], runs: Mapping[str, Run]
     identical = all(one == other for one, other in pairs)
     if all(map(is_seed, differing)) and (differing or identical):
         verdict, reason = "no difference", "the settings and the code are the same, so what differs is chance"
-    elif first[0].summary.get("before") != second[0].summary.get("before") and _both_improve(first[0], second[0]):
-        verdict, reason = "inconclusive", "the two runs set out from different best paths"
+    elif _had_a_head_start([*first, *second]):
+        verdict, reason = "inconclusive", "the runs set out from different best results"
     both = [key for key, pair in zip(shared, pairs, strict=True) if None not in pair]
     sides = _side(first, before, shared, both), _side(second, after, shared, both)
     bounded = estimate if estimate and math.isfinite(estimate.detectable) else None
@@ -92,17 +89,18 @@ def _by_state(runs: Sequence[Run], question: Question) -> bool:
     return question.metric is None and all((run.folder / SOLUTIONS_FILE).exists() for run in runs)
 
 
-def _both_improve(first: Run, second: Run) -> bool:
-    """Polishing, unlike solving or importing, works on the paths that were held."""
-    return all("before" in run.summary and run.kind != "merge" for run in (first, second))
+def _had_a_head_start(runs: Sequence[Run]) -> bool:
+    """Polishing and `--from best` work on what was held, and so gain from every run before them. Importing does not."""
+    improving = all("before" in run.summary and run.kind != "merge" for run in runs)
+    return improving and any(run.summary["before"] != runs[0].summary["before"] for run in runs)
 
 
 def _check_comparable(first: Run, second: Run, by_state: bool) -> None:
     fingerprints = {run.record["fingerprint"] for run in (first, second) if "fingerprint" in run.record}
     if first.problem != second.problem or len(fingerprints) > 1:
+        other = f"another {second.problem}" if first.problem == second.problem else second.problem
         raise InputError(
-            f"the runs are on different problems: {first.id} on {first.problem}, and {second.id} on "
-            f"{'another ' * (first.problem == second.problem)}{second.problem}"
+            f"the runs are on different problems: {first.id} on {first.problem}, and {second.id} on {other}"
         )
     if not by_state and first.kind != second.kind:
         raise InputError(f"the score of a {first.kind} cannot be compared with that of a {second.kind}")
@@ -124,11 +122,8 @@ def _lengths(side: Sequence[Run]) -> dict[Any, Result]:
 def _figures(first: Sequence[Run], second: Sequence[Run], metric: str) -> tuple[dict[Any, Result], dict[Any, Result]]:
     """Equal seeds are paired, and then the others in their order."""
 
-    def seed(run: Run) -> float:
-        return number(run.record["settings"].get("seed")) or 0
-
     def results(side: Sequence[Run]) -> dict[Any, Result]:
-        ordered = sorted(side, key=lambda run: (seed(run) not in common, seed(run)))
+        ordered = sorted(side, key=lambda run: (seed_of(run) not in common, seed_of(run)))
         figures = [({"seconds": run.seconds} | run.summary).get(metric) for run in ordered]
         return {n: Result(number(figures[n]), _working_seconds(run)) for n, run in enumerate(ordered)}
 
@@ -136,7 +131,7 @@ def _figures(first: Sequence[Run], second: Sequence[Run], metric: str) -> tuple[
         if metric != "seconds" and not any(metric in run.summary for run in side):
             choices = ["seconds", *(name for name, value in side[0].summary.items() if number(value) is not None)]
             raise InputError(f"run {side[0].id} has no {metric}; with --metric, choose from {', '.join(choices)}")
-    common = set(map(seed, first)) & set(map(seed, second))
+    common = set(map(seed_of, first)) & set(map(seed_of, second))
     return results(first), results(second)
 
 

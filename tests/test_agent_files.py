@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 import pytest
 import yaml
 
-from commands.ablate import Sweep
+from commands.sweep import Sweep
 from state.ideas import read_ideas
 from state.provenance import SOURCE_ROOT
 from state.puzzles import add_puzzle
@@ -67,6 +67,8 @@ def test_local_work_is_allowed_and_the_rest_is_asked():
         "rl jobs launch --target local -- submit x",
         "rl jobs launch --target local -- idea reopen frames --yes",
         "rl jobs launch --target local -- jobs launch",
+        "rl jobs launch --target local -- bash -c anything",
+        "rl jobs launch --target local -- train x '&&' submit x",
     ]:
         assert permission(line) == "ask", line
 

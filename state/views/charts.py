@@ -1,6 +1,5 @@
 """The report's charts. Each function draws on the axes that it is given; `svg` makes them and returns the picture."""
 
-import io
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -14,11 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from pipelines.errors import InputError
+from pipelines.pictures import picture
 from state import wording
 from state.comparisons import Comparison
 from state.markdown import one_line
 from state.runs import Run, number
-from state.views.research import Track
+from state.views.tracks import Track
 
 STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
@@ -30,8 +30,6 @@ STYLE: dict[Any, Any] = {
     "grid.color": "#e6e6e6",
     "legend.fontsize": 8,
     "legend.frameon": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "rl",
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
 }
 VERDICT_COLOURS = {"better": "#1a7f37", "worse": "#c62828"}
@@ -45,9 +43,7 @@ def svg(draw: Callable[..., None], *data: Any) -> bytes:
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(5.2, 3.1), layout="constrained")
         draw(figure.subplots(), *data)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="svg", metadata={"Date": None})
-    return picture.getvalue()
+        return picture(figure)
 
 
 def score_over_time(axes: Axes, track: Track, runs: Sequence[Run]) -> None:

@@ -7,7 +7,8 @@ from state.comparisons import Comparison
 from state.conditions import identical_twin
 from state.markdown import code, command, section, table, text
 from state.runs import Run, short_id
-from state.views.research import Problem, Research, Track
+from state.views.research import Problem, Research
+from state.views.tracks import Track
 
 PROBLEMS_IN_FULL = 25
 MILESTONES = 15

@@ -4,14 +4,17 @@ from itertools import islice
 
 from state import wording
 from state.conditions import changes
+from state.ideas import Idea
 from state.job_records import Job
 from state.markdown import bullets, code, command, section, table, text
 from state.runs import Run, short_id
 from state.seen import finished_unseen
-from state.views.research import Problem, Research, Track
+from state.views.research import Problem, Research
+from state.views.tracks import Track
 
 MOST_SCORES = 10
 RECENT_RUNS = 50
+LONGEST_COMMAND = 160
 
 LOOP = [
     "- Test an idea: `rl ablate --idea IDEA --vary NAME=VALUE -- COMMAND`, such as `solve PUZZLE --ids 0-99`.",
@@ -26,6 +29,7 @@ def render(research: Research) -> list[str]:
         text(f"{each.idea or wording.changed(each.changes)}: {wording.outcome(each)}; {wording.scope(each)}", 180)
         for each in research.comparisons[:-4:-1]
     ]
+    ideas = [_idea(idea) for idea in research.next_ideas()]
     return [
         *section("## Best scores", _scores(research)),
         *section("## Running", bullets(_running(research), 5, "`rl jobs status`, `rl runs --state running`")),
@@ -34,7 +38,7 @@ def render(research: Research) -> list[str]:
         *section("## Loose ends", bullets(_loose_ends(research), 4, "`rl runs`")),
         *section("## Latest verdicts", bullets(verdicts, 3, "")),
         *section("## Closed families", [f"{', '.join(closed[:20])}. Only a person reopens one."] if closed else []),
-        *section("## Next ideas", bullets(_ideas(research), 5, "`rl idea next --all`, `rl idea show IDEA`")),
+        *section("## Next ideas", bullets(ideas, 5, "`rl idea next --all`, `rl idea show IDEA`")),
         *section("## The loop", LOOP),
     ]
 
@@ -128,9 +132,8 @@ def _likely_baseline(research: Research, run: Run) -> str:
     return short_id(closest.id) if closest else "BASELINE"
 
 
-def _ideas(research: Research) -> list[str]:
-    return [
-        f"{code(idea.name[:60])} ({text(idea.family, 40)}): {text(idea.hypothesis, 140)}"
-        + (f" Try {code(idea.fields['try'][:160])}" if idea.fields.get("try") else "")
-        for idea in research.next_ideas()
-    ]
+def _idea(idea: Idea) -> str:
+    line = f"{code(idea.name[:60])} ({text(idea.family, 40)}): {text(idea.hypothesis, 140)}"
+    if len(trial := idea.fields.get("try", "")) > LONGEST_COMMAND:  # cut short, it would be another command
+        return f"{line} See {command(['idea', 'show', idea.name[:60]])}"
+    return f"{line} Try {code(trial)}" if trial else line

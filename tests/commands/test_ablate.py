@@ -49,6 +49,8 @@ def test_a_stopped_sweep_goes_on_where_it_was(workspace, rl):
         ("--vary effort=many -- toy p", "not a count"),
         ("--vary boost=maybe -- toy p", "true or false"),
         ("--vary budget=1m -- polish p", "not be fair"),
+        ("--vary symmetry=C2 -- grid search min-complete 5 --from best", "name a file or a run"),
+        ("--vary from=best -- grid search min-complete 5", "name a file or a run"),
         ("--vary effort=10 -- toy p", "the baseline's own"),
         ("--vary effort=5 -- toy p --idea x", "cannot be part"),
         ("--vary effort=5 -- idea list", "makes no run"),

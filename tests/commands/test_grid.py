@@ -47,6 +47,13 @@ def test_a_range_makes_a_run_for_each_size_and_later_searches_start_from_them(rl
     assert [(held["n"], held["size"]) for held in rl("grid", "best", "--json")] == [(4, 6), (5, 7), (8, 13), (10, 13)]
 
 
+def test_a_search_that_starts_from_the_best_held_has_no_gain_to_claim_over_it(rl, workspace):
+    search = "grid", "search", "no-three-in-line", 8, "--from", "best", "--json"
+    first, second = (rl(*search, "--target", target) for target in (10, 16))
+    assert (first["before"], second["before"]) == (0, first["size"])
+    assert "set out from different" in rl("compare", first["run"], second["run"]).stdout
+
+
 def test_best_skips_a_stored_set_that_is_not_valid(rl, workspace):
     good, bad = (rl("grid", "search", "no-three-in-line", 3, "--json")["run"] for _ in range(2))
     everything = TRIANGLE | {"points": [[x, y] for x in range(3) for y in range(3)]}
