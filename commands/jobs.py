@@ -12,13 +12,14 @@ from commands.output import emit, printable, say
 from commands.tables import columns
 from jobs import control, describing
 from jobs.detached import start_detached
+from jobs.events import Events
 from jobs.lifecycle import summary_of
 from jobs.providers import Providers
 from jobs.settings import JobSettings
+from jobs.strays import delete_stray, find_strays
 from jobs.targets import load_targets
 from pipelines.errors import RefusedError
 from pipelines.settings import duration
-from state import wording
 from state.job_records import MACHINE_NAME, Job, find_job, list_jobs
 from state.provenance import SOURCE_ROOT
 from state.seen import mark_seen
@@ -100,22 +101,11 @@ def status(
         _show(opened, control.reconcile(providers, [find_job(opened, job)])[0], as_json)
         return
     jobs = control.reconcile(providers, list_jobs(opened))
-    strays, troubles = control.find_strays(providers, jobs)
+    strays, troubles = find_strays(providers, jobs)
     refresh_views(opened)
     recent = [each.id for each in jobs if not each.is_active][-ENDED_JOBS_SHOWN:]
-    listed = [describing.as_json(each) for each in jobs if as_json or each.is_active or each.id in recent]
-    header = ["job", "state", "target", "done", "time", "cost", "command", "note"]
-    rows = [
-        [
-            *(facts[key] for key in header[:3]),
-            f"{facts['progress']:.0%}",
-            wording.duration(facts["seconds"]),
-            f"${facts['cost']:,.2f}",
-            *(facts[key] for key in header[-2:]),
-        ]
-        for facts in listed
-    ]
-    lines = [columns(header, rows) if rows else "No jobs."]
+    shown = [describing.row(each) for each in jobs if each.is_active or each.id in recent]
+    lines = [columns(describing.COLUMNS, shown) if shown else "No jobs."]
     for _, machine in strays:
         lines.append(
             f"No job here owns {machine.name} ({machine.place}, {machine.state.lower()}, since {machine.created}). "
@@ -124,11 +114,9 @@ def status(
     for trouble in troubles:
         say(f"warning: {trouble}")
     state = next((each.state for each in reversed(jobs) if each.is_active), jobs[-1].state if jobs else None)
-    emit(
-        {"state": state, "jobs": listed, "strays": [machine._asdict() for _, machine in strays]},
-        "\n".join(lines),
-        as_json,
-    )
+    listed = [describing.as_json(each) for each in jobs] if as_json else []
+    value = {"state": state, "jobs": listed, "strays": [machine._asdict() for _, machine in strays]}
+    emit(value, "\n".join(lines), as_json)
 
 
 @app.command()
@@ -145,7 +133,8 @@ def logs(
         for index, path in control.fetch_logs(opened, found):
             text = path.read_text(encoding="utf-8", errors="replace")
             whole = (text[: text.rfind("\n") + 1] if follow and found.is_active else text).splitlines()
-            new = [f"[{index + 1}] " * (len(found.shards) > 1) + line for line in whole[printed.get(path, 0) :]]
+            shard = f"[{index + 1}] " if len(found.shards) > 1 else ""
+            new = [shard + line for line in whole[printed.get(path, 0) :]]
             printed[path] = len(whole)
             lines += new
             if new and not as_json:
@@ -165,7 +154,7 @@ def watch(
     as_json: JsonOption = False,
 ) -> None:
     """Print a line for each event until the job ends. Exits with 0 if it is done, else with 1."""
-    opened, events = Workspace.open(workspace), describing.Events()
+    opened, events = Workspace.open(workspace), Events()
     for found in control.follow(opened, find_job(opened, job), _seconds(every)):
         for line in events.since_last(found):
             print(printable(line), file=sys.stderr if as_json else sys.stdout, flush=True)
@@ -185,7 +174,7 @@ def cancel(
     """Stop a job, keep what it has found, and confirm that its machines are gone."""
     opened = Workspace.open(workspace)
     if job and MACHINE_NAME.fullmatch(job):
-        control.delete_stray(opened, job)
+        delete_stray(opened, job)
         emit({"machine": job, "state": "cancelled"}, f"Deleted {job}.", as_json)
         return
     found = control.cancel(opened, find_job(opened, job), discard=discard)
@@ -214,20 +203,18 @@ def resume(
     as_json: JsonOption = False,
 ) -> None:
     """Go on with a job that failed or was cancelled, from its checkpoint and with its own code."""
-    from jobs.launch import resume
+    from jobs.launch import relaunch
 
     opened = Workspace.open(workspace)
     (found,) = control.reconcile(Providers(opened), [find_job(opened, job)])
-    _started(opened, resume(opened, found, target, _seconds(time_limit)), watcher, {}, as_json)
+    _started(opened, relaunch(opened, found, target, _seconds(time_limit)), watcher, {}, as_json)
 
 
 @app.command()
 def targets(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """List where jobs can run."""
     known = load_targets(JobSettings.of(Workspace.open(workspace))).values()
-    rows = [
-        [each.name, each.machine + " (Spot)" * each.spot, f"{each.memory_gb:g}", f"{each.price:.2f}"] for each in known
-    ]
+    rows = [[each.name, each.machine_label, f"{each.memory_gb:g}", f"{each.price:.2f}"] for each in known]
     emit([each.model_dump() for each in known], columns(["target", "machine", "GB", "$/hour"], rows), as_json)
 
 
@@ -240,8 +227,8 @@ def _started(workspace: Workspace, job: Job, watcher: bool, figures: dict, as_js
         watching = ["jobs", "watch", job.id, "--unattended", "--every", "30s", "--workspace", str(workspace.root)]
         start_detached(["-m", "commands", *watching], SOURCE_ROOT, job.folder / "watcher.txt")
     refresh_views(workspace)
-    text = f"Job {job.id} is {job.state}" + f": {job.note}" * bool(job.note)
-    emit(describing.as_json(job) | figures, text + f"\nNext: rl jobs watch {job.id}" * job.is_active, as_json)
+    advice = f"\nNext: rl jobs watch {job.id}" if job.is_active else ""
+    emit(describing.as_json(job) | figures, describing.state_line(job, job.note) + advice, as_json)
     if job.state == "failed":
         raise typer.Exit(1)
 

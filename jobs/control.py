@@ -11,11 +11,10 @@ from filelock import FileLock, Timeout
 from jobs import network, results
 from jobs.lifecycle import ShardDriver
 from jobs.providers import Providers
-from jobs.providers.provider import Machine
 from jobs.settings import JobSettings
-from jobs.targets import Target, load_targets
+from jobs.targets import Target
 from pipelines.errors import InputError, RefusedError
-from state.job_records import ACTIVE_STATES, Job, list_jobs
+from state.job_records import ACTIVE_STATES, RESUMABLE_STATES, Job
 from state.workspace import Workspace
 
 STOP_SECONDS = 300
@@ -75,7 +74,7 @@ def cancel(workspace: Workspace, job: Job, *, discard: bool = False) -> Job:
     with _holding(providers := Providers(workspace), job) as drivers:
         job = drivers[0].job
         for attempt in filter(None, (shard.current for shard in job.shards)):
-            provider = providers.of(Target(**attempt.target))
+            provider = providers.of_attempt(attempt)
             if not provider.keeps_results and not discard and (unsaved := provider.poll(attempt).unsaved):
                 raise RefusedError(
                     f"Kaggle's API ends a kernel only by deleting it, which would lose {', '.join(unsaved[:3])}. "
@@ -99,7 +98,7 @@ def fetch_logs(workspace: Workspace, job: Job) -> list[tuple[int, Path]]:
     with _holding(providers := Providers(workspace), job) as drivers:
         for driver in drivers:
             if attempt := driver.shard.current:
-                results.fetch_log(providers.of(Target(**attempt.target)), job, attempt)
+                results.fetch_log(providers.of_attempt(attempt), job, attempt)
             logs += [(driver.index, results.log_file(job, attempt)) for attempt in driver.shard.attempts]
     return [(index, path) for index, path in logs if path.exists()]
 
@@ -108,7 +107,7 @@ def resume(workspace: Workspace, job: Job, target: Target, requirements: list[st
     """Queues the shards that failed or were cancelled again, each with `seconds` to run."""
     with _holding(providers := Providers(workspace), job) as drivers:
         job = drivers[0].job
-        if not (stopped := [driver for driver in drivers if driver.shard.state in ("failed", "cancelled")]):
+        if not (stopped := [driver for driver in drivers if driver.shard.state in RESUMABLE_STATES]):
             raise RefusedError(f"job {job.id} is {job.state}, so there is nothing to resume")
         if (target.provider == "local") != (job.target["provider"] == "local"):
             raise InputError("a job cannot move between this machine and a cloud; launch it anew")
@@ -118,42 +117,3 @@ def resume(workspace: Workspace, job: Job, target: Target, requirements: list[st
             shard = driver.shard
             shard.state, shard.note, shard.seconds_left, shard.queued_since = "queued", "", seconds, time.time()
     return reconcile(providers, [job])[0]
-
-
-def find_strays(providers: Providers, jobs: Sequence[Job]) -> tuple[list[tuple[Target, Machine]], list[str]]:
-    """Machines that `rl` started and that no job here owns, on each account in use; and why any could not be asked."""
-    targets = [Target(**job.target) for job in jobs]
-    targets += [target for target in load_targets(JobSettings.of(providers.workspace)).values() if target.project]
-    accounts = {(target.provider, target.project): target for target in targets}
-    # Finished kernels stay listed for ever, and a finished VM must not.
-    owned = {
-        attempt.name
-        for job in jobs
-        for shard in job.shards
-        for attempt in shard.attempts
-        if attempt is shard.current or attempt.target["provider"] == "kaggle"
-    }
-    strays, troubles = [], []
-    for target in accounts.values():
-        try:
-            strays += [(target, machine) for machine in providers.of(target).strays(owned)]
-        except (OSError, RefusedError) as error:
-            troubles.append(f"could not look for stray machines: {error}")
-    return strays, troubles
-
-
-def delete_stray(workspace: Workspace, name: str) -> Machine:
-    def find() -> list[tuple[Target, Machine]]:
-        strays, troubles = find_strays(Providers(workspace), list_jobs(workspace))
-        found = [(target, machine) for target, machine in strays if machine.name == name]
-        if troubles and not found:
-            raise network.UnreachableError(troubles[0])
-        return found
-
-    if not (found := find()):
-        raise InputError(f"there is no stray machine {name}; `rl jobs status` lists them")
-    target, machine = found[0]
-    Providers(workspace).of(target).stop(name, machine.place)
-    if all(find() for _ in network.polling(3, STOP_SECONDS)):
-        raise RefusedError(f"{name} is still there; look again with `rl jobs status`")
-    return machine

@@ -2,31 +2,30 @@
 
 import re
 import time
-from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from jobs import results
 from jobs.placement import Placement
 from jobs.worker.order import LAST_WORDS
-from state.job_records import Job, Shard
+from state.job_records import RESUMABLE_STATES, Job, Shard
 from state.wording import count, duration
 
-STEPS_OF_PROGRESS = 10
+MOST_FILES_SHOWN = 20
+COLUMNS = ("job", "state", "target", "done", "time", "cost", "command", "note")
 
 
 def plan(placement: Placement, command: str) -> str:
     target, estimate = placement.target, placement.estimate
     about = "about" if estimate.complete else "at least"
-    machine = ", ".join(
-        filter(None, [target.machine, "Spot" * target.spot, f"${target.price:,.2f} an hour" * bool(target.price)])
-    )
+    price = f"${target.price:,.2f} an hour" if target.price else ""
+    machine = ", ".join(filter(None, [target.machine_label, price]))
+    machines = f"{target.name} × {placement.shards}" if placement.shards > 1 else target.name
     cost = f"{about} ${estimate.cost:,.2f}, at most ${placement.most_cost:,.2f}" if target.price else "nothing"
     lines = {
         "command": command,
-        "target": target.name + f" × {placement.shards}" * (placement.shards > 1) + f" ({machine})" * bool(machine),
-        "time": f"{about} {duration(estimate.seconds)} (from {estimate.basis})",
+        "target": f"{machines} ({machine})" if machine else machines,
+        "time": f"{about} {duration(estimate.seconds)} ({estimate.basis})",
         "limit": f"stopped after {duration(placement.limit_seconds)}",
         "memory": f"about {estimate.memory_gb:,.1f} GB of {target.memory_gb:g}",
         "cost": cost,
@@ -53,6 +52,10 @@ def fraction_done(shard: Shard) -> float:
     progress = (report.get("progress") or {}) if report.get("state") != "done" else {}
     within = min(progress["done"] / progress["total"], 1) if progress.get("total") else 0
     return (report.get("step", shard.next_step) + within) / len(shard.steps)
+
+
+def _progress(job: Job) -> float:
+    return sum(map(fraction_done, job.shards)) / len(job.shards)
 
 
 def activity(shard: Shard) -> str:
@@ -104,10 +107,10 @@ def as_json(job: Job) -> dict[str, Any]:
         "state": job.state,
         "note": headline(job),
         "stalled": any(shard.stalled for shard in job.shards),
-        "progress": round(sum(map(fraction_done, job.shards)) / len(job.shards), 4),
+        "progress": round(_progress(job), 4),
         "target": job.target_name,
         "command": job.command,
-        "seconds": round(sum(attempt.seconds for shard in job.shards for attempt in shard.attempts), 1),
+        "seconds": round(job.seconds, 1),
         "cost": round(job.cost, 4),
         "runs": job.runs,
         "files": [str(path) for path in other_files(job)],
@@ -123,49 +126,30 @@ def other_files(job: Job) -> list[Path]:
     ]
 
 
+def state_line(job: Job, note: str) -> str:
+    return f"Job {job.id} is {job.state}" + (f": {note}" if note else "")
+
+
+def row(job: Job) -> list[str]:
+    """The cells under `COLUMNS`."""
+    figures = [f"{_progress(job):.0%}", duration(job.seconds), f"${job.cost:,.2f}"]
+    return [job.id, job.state, job.target_name, *figures, job.command, headline(job)]
+
+
 def details(job: Job) -> str:
     facts = as_json(job)
     lines = [
-        f"Job {job.id} is {job.state}" + f": {facts['note']}" * bool(facts["note"]),
-        f"{job.command}",
+        state_line(job, facts["note"]),
+        job.command,
         f"{facts['progress']:.0%} done on {job.target_name}, in {duration(facts['seconds'])}, for ${job.cost:,.2f}",
     ]
     if len(job.shards) > 1:
         for number, shard in enumerate(facts["shards"], 1):
             lines.append(f"shard {number}: {shard['state']}, {shard['progress']:.0%} {shard['note']}".rstrip())
     lines += [f"run {run}" for run in job.runs]
-    lines += [f"file {path}" for path in facts["files"][:20]]
-    if len(facts["files"]) > 20:
-        lines.append(f"and {count(len(facts['files']) - 20, 'more file')}")
-    if job.state in ("failed", "cancelled"):
+    lines += [f"file {path}" for path in facts["files"][:MOST_FILES_SHOWN]]
+    if hidden := facts["files"][MOST_FILES_SHOWN:]:
+        lines.append(f"and {count(len(hidden), 'more file')}")
+    if job.state in RESUMABLE_STATES:
         lines.append(f"`rl jobs logs {job.id}` shows its output, and `rl jobs resume {job.id}` goes on with it.")
     return "\n".join(lines)
-
-
-class Events:
-    """Turns successive looks at a job into a line for each thing that has changed."""
-
-    def __init__(self) -> None:
-        self._last: dict[int, object] = {}
-        self._told: set[tuple[float, str]] = set()
-
-    def since_last(self, job: Job) -> Iterator[str]:
-        for index, shard in enumerate(job.shards):
-            name = f"shard {index + 1}: " if len(job.shards) > 1 else ""
-            events = [event for event in _machine_events(shard) if event not in self._told]
-            self._told.update(events)
-            fraction, doing = fraction_done(shard), activity(shard)
-            now = shard.state, shard.stalled or doing, int(fraction * STEPS_OF_PROGRESS)
-            if now != self._last.get(index):
-                self._last[index] = now
-                parts = [shard.state, f"{fraction:.0%}" if 0 < fraction < 1 else "", doing]
-                events.append((time.time(), ", ".join(filter(None, parts))))
-            yield from (f"{datetime.fromtimestamp(moment):%H:%M:%S} {name}{text}" for moment, text in events)
-
-
-def _machine_events(shard: Shard) -> Iterator[tuple[float, str]]:
-    for attempt in shard.attempts:
-        if attempt.place and attempt.target["provider"] != "local":
-            yield attempt.requested, f"machine {attempt.name} in {attempt.place}"
-        if attempt.ended and attempt is not shard.attempts[-1]:
-            yield attempt.ended, f"{attempt.outcome}; going on from its checkpoint"

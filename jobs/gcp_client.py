@@ -38,9 +38,8 @@ def _diagnose(error: Exception) -> tuple[int | None, str] | None:
 
     if isinstance(error, GoogleAPICallError):
         details = error.errors[0] if error.errors else None
-        return error.code and int(error.code), details.get("message", "") if isinstance(
-            details, dict
-        ) else error.message
+        message = details.get("message", "") if isinstance(details, dict) else error.message
+        return error.code and int(error.code), message
     if isinstance(error, RefreshError):
         return 401, f"the credentials have expired; run `{SIGN_IN}`"
     broken = requests.RequestException | urllib3.exceptions.HTTPError | TransportError
@@ -58,12 +57,7 @@ def patiently(action: Callable[[], T]) -> T:
 
 
 def unless_missing(method: Callable[..., T], *arguments: Any, **options: Any) -> T | None:
-    try:
-        return call(method, *arguments, **options)
-    except network.ServiceError as error:
-        if error.status == 404:
-            return None
-        raise
+    return network.unless_missing(lambda: call(method, *arguments, **options))
 
 
 class GcpClients:

@@ -62,7 +62,7 @@ class Inputs:
         name = self._name(path)
         if path.is_dir():
             self._add_folder(path, name)
-        elif is_credentials_file(path.resolve()) or is_credentials_file(path):
+        elif is_credentials_file(path):
             raise RefusedError(f"{path} is named like a file of credentials, and a job carries none")
         else:
             self._add_file(path, name)
@@ -76,23 +76,25 @@ class Inputs:
         return archive.pack(contents | {SETTINGS_FILE: f"format: {FORMAT}\n".encode()})
 
     def _add_word(self, word: str, step: Step) -> str:
-        flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-        at = "@" * value.startswith("@")
-        if not (text := value.removeprefix(at)) or text in self._puzzles:
+        """A file or a run may be named as `NAME`, `@NAME` or `--option=NAME`."""
+        value = word.partition("=")[2] if word.startswith("-") else word
+        text = value.removeprefix("@")
+        prefix = word.removesuffix(text)
+        if not text or text in self._puzzles:
             return word
         path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises for an unknown user)
         if os.path.exists(path):  # noqa: PTH110 (Path's own raises for a long word)
             if step.is_script and _is_outside(path) and not path.is_file():
                 return word  # such as /tmp or /dev/null: a place to use, not an input
-            return f"{flag}{equals}{at}{self.add_path(path)}"
+            return prefix + self.add_path(path)
         if "," in text and not step.is_script:
-            return f"{flag}{equals}{at}" + ",".join(self._add_word(part, step) for part in text.split(","))
+            return prefix + ",".join(self._add_word(part, step) for part in text.split(","))
         if len(text) >= SHORTEST_RUN_NAME:
             for folder in run_folders(self.workspace):
                 if folder.name.endswith(text):
                     self._add_folder(folder, f"runs/{folder.name}")
         if _is_outside(path) and (not step.is_script or path.resolve().is_relative_to(Path.cwd())):
-            return f"{flag}{equals}{at}{path.name}"  # an output, which comes back only from inside the workspace
+            return prefix + path.name  # an output, which comes back only from inside the workspace
         return word
 
     def _name(self, path: Path) -> str:

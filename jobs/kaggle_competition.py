@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs.kaggle_client import Kaggle, ask, once, pages, patiently, save, send
-from jobs.network import ServiceError, UnreachableError
+from jobs.network import ServiceError, UnreachableError, unless_missing
 from pipelines.errors import InputError, RefusedError
 
 DOWNLOAD_TRIES = 3
@@ -84,12 +84,7 @@ class KaggleCompetition:
 
     def entry(self, ref: int) -> Any | None:
         """None while Kaggle does not know it, as for a moment after it was made."""
-        try:
-            return ask(self.api.get_submission, ref=ref)
-        except ServiceError as error:
-            if error.status == 404:
-                return None
-            raise
+        return unless_missing(lambda: ask(self.api.get_submission, ref=ref))
 
     def leader(self) -> float | None:
         rows = ask(self.api.get_leaderboard, competition_name=self.slug, page_size=1).submissions

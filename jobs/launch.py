@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs import archive, control, shards
+from jobs.bundle_store import store_job
 from jobs.code_bundle import code_bundle, requirements
 from jobs.estimates import Estimate, Forecaster
 from jobs.input_bundle import Inputs
@@ -25,7 +26,7 @@ from pipelines.errors import InputError, RefusedError
 from pipelines.files import write_text
 from state import provenance
 from state.families import admit_idea
-from state.job_records import Job, Shard, launches_folder
+from state.job_records import RESUMABLE_STATES, Job, Shard, launches_folder
 from state.models import find_model
 from state.moments import Moment
 from state.puzzles import puzzle_folder, puzzle_names
@@ -34,6 +35,8 @@ from state.workspace import Workspace
 
 AUTO = "auto"
 NEEDS_THIS_MACHINE = ("submit", "jobs", "doctor", "init", "demo", "idea", "handoff")
+ACCELERATOR_OF = {"cpu": "", "cuda": "gpu", "tpu": "tpu", "jax": "tpu"}
+"""For each `--device`. Only the TPU targets install JAX."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,9 +75,7 @@ class Launch:
         self.providers.of(self.placement.target).check_access()
         # Two clones that both held a job's record would both restart its machines.
         write_text(launches_folder(self.workspace) / ".gitignore", "*\n")
-        for bundle in self.bundles.values():
-            archive.store(self.workspace, bundle)
-        self.job.save()
+        store_job(self.workspace, self.job, self.bundles.values())
         return control.reconcile(self.providers, [self.job])[0]
 
     def _puzzles(self) -> list[str]:
@@ -135,7 +136,7 @@ class Launch:
             figures = f"{duration(better.estimate.seconds)} for ${better.estimate.cost:,.2f}"
             set_up = "" if ready else f", once `rl doctor --target {better.target.name}` passes"
             advice = f"--target {better.target.name} would take about {figures}{set_up}."
-        raise RefusedError(f"Not launched: {asked.objection} (from {asked.estimate.basis}). {advice}")
+        raise RefusedError(f"Not launched: {asked.objection} ({asked.estimate.basis}). {advice}")
 
     def _placement(self, target: Target) -> Placement:
         wish = self.wish
@@ -144,7 +145,7 @@ class Launch:
 
     def _can_run_on(self, target: Target) -> bool:
         devices = {step.options.get("device") for step in self.wish.steps}
-        wanted = {{"cuda": "gpu", "cpu": ""}.get(device, device) for device in devices if device not in (None, "auto")}
+        wanted = {ACCELERATOR_OF[device] for device in devices if device in ACCELERATOR_OF}
         stays = any(step.kind.startswith(NEEDS_THIS_MACHINE) for step in self.wish.steps)
         return target.provider == "local" or (not stays and wanted <= {target.accelerator})
 
@@ -195,12 +196,12 @@ class Launch:
         )
 
 
-def resume(workspace: Workspace, job: Job, target_name: str | None, time_limit: float | None) -> Job:
+def relaunch(workspace: Workspace, job: Job, target_name: str | None, time_limit: float | None) -> Job:
     """Each shard that failed or was cancelled gets its time limit afresh, within the workspace's limits."""
     settings = JobSettings.of(workspace)
     target = find_target(load_targets(settings), target_name or job.target_name)
-    stopped = sum(shard.state in ("failed", "cancelled") for shard in job.shards)
-    rest = Estimate(target.startup, target.startup, job.estimate["memory_gb"], 0, False, "")
+    stopped = sum(shard.state in RESUMABLE_STATES for shard in job.shards)
+    rest = Estimate(target.startup, target.startup, job.estimate["memory_gb"], cost=0, complete=False, basis="")
     placement = Placement(target, rest, max(stopped, 1), settings.limits, time_limit)
     if placement.objection:
         raise RefusedError(f"Not resumed: {placement.objection}")

@@ -34,7 +34,8 @@ SHORTEST_SECRET = 16
 
 
 def is_credentials_file(path: Path) -> bool:
-    return bool(FILE_NAME.fullmatch(path.name))
+    """By its own name, or by that of the file that it links to."""
+    return bool(FILE_NAME.fullmatch(path.name) or (path.is_symlink() and FILE_NAME.fullmatch(path.resolve().name)))
 
 
 class SecretScanner:

@@ -9,7 +9,7 @@ import time
 
 from jobs import archive, results
 from jobs.providers import Providers
-from jobs.providers.provider import NoRoomError, Provider, Sighting
+from jobs.providers.provider import NoRoomError, Sighting
 from jobs.settings import Limits
 from jobs.targets import Target
 from jobs.worker.order import LAST_WORDS, Order
@@ -43,13 +43,14 @@ class ShardDriver:
         attempt = next((attempt for attempt in reversed(self.shard.attempts) if attempt.report), None)
         if attempt is None:
             return []
-        results.fetch_log(self._provider(attempt), self.job, attempt)
+        provider = self.providers.of_attempt(attempt)
+        results.fetch_log(provider, self.job, attempt)
         if attempt.target["provider"] == "local":
             runs = attempt.report["runs"]
             faults += results.replay_in_place(self.workspace, runs)
         else:
             folder = results.files_folder(self.job, self.index)
-            faults += results.fetch_files(self._provider(attempt), folder, attempt)
+            faults += results.fetch_files(provider, folder, attempt)
             is_over = attempt is not self.shard.current or bool(attempt.outcome)
             runs, refused = results.adopt_runs(self.workspace, folder, writer_is_gone=is_over)
             faults += refused
@@ -85,9 +86,6 @@ class ShardDriver:
             check=target.check,
         )
 
-    def _provider(self, attempt: Attempt) -> Provider:
-        return self.providers.of(Target(**attempt.target))
-
     def _set(self, state: str, note: str = "") -> None:
         self.shard.state, self.shard.note, self.shard.stalled = state, note, False
 
@@ -101,7 +99,7 @@ class ShardDriver:
 
     def _request(self, attempt: Attempt) -> None:
         try:
-            attempt.place = self._provider(attempt).start(self.order(attempt), Target(**attempt.target))
+            attempt.place = self.providers.of_attempt(attempt).start(self.order(attempt), Target(**attempt.target))
         except (RefusedError, FileNotFoundError) as refusal:
             self.shard.attempts.pop()
             if any(shard.current for shard in self.job.shards):
@@ -116,14 +114,14 @@ class ShardDriver:
     def _ask_again(self, attempt: Attempt) -> None:
         """The request has left no trace. It keeps its name, so that one that arrives late makes no second machine."""
         if self.job.cancelled:
-            self._provider(attempt).stop(attempt.name, None)
+            self.providers.of_attempt(attempt).stop(attempt.name, None)
             self.shard.attempts.pop()
         else:
             attempt.requested = time.time()
             self._request(attempt)
 
     def _follow(self, attempt: Attempt) -> None:
-        provider = self._provider(attempt)
+        provider = self.providers.of_attempt(attempt)
         try:
             seen = provider.poll(attempt)
         except (OSError, RefusedError):
@@ -160,10 +158,9 @@ class ShardDriver:
     def _watch(self, attempt: Attempt, seen: Sighting) -> None:
         waits = not attempt.started and (seen.machine == "coming" or attempt.report.get("state") == "queued")
         self._set("queued" if waits else "running")
-        self.shard.stalled = (
-            not waits and time.time() - attempt.report.get("progressed", time.time()) > self.limits.stall
-        )
-        if not (provider := self._provider(attempt)).keeps_results:
+        idle_seconds = time.time() - attempt.report.get("progressed", time.time())
+        self.shard.stalled = not waits and idle_seconds > self.limits.stall
+        if not (provider := self.providers.of_attempt(attempt)).keeps_results:
             results.fetch_log(provider, self.job, attempt)
             results.fetch_files(provider, results.files_folder(self.job, self.index), attempt)
 
@@ -174,9 +171,8 @@ class ShardDriver:
         attempt.outcome = attempt.outcome or seen.cause or "the worker could not start"
         faults = self.collect()
         was_cut_short = attempt.limit_seconds < self.shard.seconds_left
-        attempt.ended = max(
-            attempt.report.get("heartbeat", 0), attempt.last_seen or 0, attempt.started or attempt.requested
-        )
+        signs_of_life = attempt.report.get("heartbeat", 0), attempt.last_seen or 0, attempt.started or attempt.requested
+        attempt.ended = max(signs_of_life)
         self.shard.seconds_left -= max(attempt.seconds, LEAST_BILLED_SECONDS if attempt.target["price"] else 0)
         self.shard.next_step = attempt.report.get("step", self.shard.next_step)
         goes_on = attempt.outcome in ("preempted", "restarted") or (attempt.outcome == "out of time" and was_cut_short)

@@ -1,7 +1,7 @@
 """One policy for every call to a service: a time limit, a few repeats, and two kinds of error."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import TypeVar
 
 from pipelines.errors import RefusedError
@@ -43,6 +43,16 @@ def patiently(service: str, diagnose: Diagnosis, call: Callable[[], T]) -> T:
             if (pause := next(pauses, None)) is None:
                 raise UnreachableError(f"{service} cannot be reached: {message}") from error
             time.sleep(pause)
+
+
+def unless_missing(call: Callable[[], T], statuses: Container[int] = (404,)) -> T | None:
+    """None if the service says that there is no such thing."""
+    try:
+        return call()
+    except ServiceError as error:
+        if error.status in statuses:
+            return None
+        raise
 
 
 def polling(longest_pause: float, seconds: float = float("inf")) -> Iterator[None]:

@@ -91,7 +91,7 @@ def _adopt(workspace: Workspace, run: Run, writer_is_gone: bool) -> list[str]:
     status = json.loads((run.folder / STATUS_FILE).read_bytes())
     if writer_is_gone and without_writer(status) != status:
         contents[STATUS_FILE] = json.dumps(without_writer(status), indent=1).encode()
-    if (home / STATUS_FILE).exists() and Run.read(home).status["heartbeat"] > status["heartbeat"]:
+    if (home / STATUS_FILE).exists() and Run.read(home).status["heartbeat"] > run.status["heartbeat"]:
         contents = {}  # it was resumed here, and has got further
     invalid = _invalid_lines(workspace, run.folder)
     if lines := complete_lines(run.folder / SOLUTIONS_FILE):

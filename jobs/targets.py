@@ -68,6 +68,10 @@ class Target(Section):
         return self
 
     @property
+    def machine_label(self) -> str:
+        return f"Spot {self.machine}" if self.spot else self.machine
+
+    @property
     def bucket_name(self) -> str:
         return self.bucket.removeprefix("gs://").strip("/") or f"{self.project}-rl"
 

@@ -21,25 +21,25 @@ def examine(workspace: Workspace | None, target_name: str | None) -> Iterator[Fi
     provider = target.provider if target else None
     if provider in (None, "local"):
         yield from check_devices()
-        yield (
-            Finding("workspace", "ok", str(workspace.root))
-            if workspace
-            else Finding("workspace", "not set up", "none here", "rl init")
-        )
+        if workspace:
+            yield Finding("workspace", "ok", str(workspace.root))
+        else:
+            yield Finding("workspace", "not set up", "none here", "rl init")
     if provider in (None, "gcp"):
-        accounts: dict[tuple[str, ...], list[Target]] = {}
-        for each in (
-            [target]
-            if target
-            else [each for each in targets.values() if each.provider == "gcp" and not each.name.endswith(SPOT)]
-        ):
-            accounts.setdefault((each.project, each.bucket, each.service_account), []).append(each)
-        for account in accounts.values():
+        on_demand = [each for each in targets.values() if each.provider == "gcp" and not each.name.endswith(SPOT)]
+        for account in _by_account([target] if target else on_demand):
             yield from _if_reachable("gcp", check_gcp(account, is_needed=bool(target)))
     if provider in (None, "kaggle"):
         slugs = [kaggle_slug(workspace, name) for name in puzzle_names(workspace)] if workspace and not target else []
         findings = check_kaggle(list(dict.fromkeys(filter(None, slugs))), target.accelerator if target else None)
         yield from _if_reachable("kaggle", findings)
+
+
+def _by_account(targets: list[Target]) -> list[list[Target]]:
+    accounts: dict[tuple[str, ...], list[Target]] = {}
+    for target in targets:
+        accounts.setdefault((target.project, target.bucket, target.service_account), []).append(target)
+    return list(accounts.values())
 
 
 def _if_reachable(service: str, findings: Iterator[Finding]) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from jobs import network
-from jobs.doctor.findings import Finding
+from jobs.doctor.findings import Finding, absent
 from jobs.gcp_client import SIGN_IN, GcpClients, address, call, patiently, unless_missing
 from jobs.network import ServiceError
 from jobs.targets import Target
@@ -30,7 +30,7 @@ def check_gcp(targets: list[Target], *, is_needed: bool) -> Iterator[Finding]:
     """`targets` share an account. Unless the workspace names a project, nothing is contacted."""
     if not targets[0].project:
         fix = f"in {SETTINGS_FILE}, set `project` under `gcp`"
-        yield Finding("gcp project", "missing" if is_needed else "not set up", "none is named", fix)
+        yield Finding("gcp project", absent(is_needed), "none is named", fix)
         return
     yield from _Project(targets[0]).check(targets, is_needed)
 
@@ -46,13 +46,12 @@ class _Project:
             yield Finding("gcp project", "ok", self.project.name)
         except RefusedError as error:
             status = error.status if isinstance(error, ServiceError) else 401
-            fix = (
-                f"gcloud services enable compute.googleapis.com --project {self.name}"
-                if status == 403
-                else "gcloud projects list"
-            )
-            check = "gcp credentials" if status == 401 else "gcp project"
-            yield Finding(check, "missing", str(error).partition("; run")[0], SIGN_IN if status == 401 else fix)
+            cause = str(error).partition("; run")[0]
+            if status == 401:
+                yield Finding("gcp credentials", "missing", cause, SIGN_IN)
+            else:
+                fix = self._enable("compute") if status == 403 else "gcloud projects list"
+                yield Finding("gcp project", "missing", cause, fix)
             return
         yield from self._tried("gcp permissions", self._your_permissions)
         yield from self._tried("gcp bucket", self._bucket)
@@ -64,9 +63,11 @@ class _Project:
         try:
             yield from run(check, *arguments)
         except ServiceError as error:
-            disabled = "cloudresourcemanager" in str(error)
-            fix = f"gcloud services enable cloudresourcemanager.googleapis.com --project {self.name}" * disabled
+            fix = self._enable("cloudresourcemanager") if "cloudresourcemanager" in str(error) else ""
             yield Finding(check, "unknown", str(error), fix)
+
+    def _enable(self, service: str) -> str:
+        return f"gcloud services enable {service}.googleapis.com --project {self.name}"
 
     @cached_property
     def project(self) -> Any:
@@ -76,9 +77,8 @@ class _Project:
         from google.api_core.exceptions import from_http_response
 
         def post() -> dict[str, Any]:
-            url = (
-                f"{address('https://cloudresourcemanager.googleapis.com')}/v1/projects/{self.account.project}:{method}"
-            )
+            host = address("https://cloudresourcemanager.googleapis.com")
+            url = f"{host}/v1/projects/{self.account.project}:{method}"
             response = self.clients.session.post(url, json=body, timeout=network.TIMEOUT_SECONDS)
             if not response.ok:
                 raise from_http_response(response)
@@ -117,8 +117,8 @@ class _Project:
             yield Finding(check, "ok", self.bucket)
 
     def _machines_permissions(self, check: str) -> Iterator[Finding]:
-        address = self.account.service_account
-        member = f"serviceAccount:{self.project.default_service_account if address == 'default' else address}"
+        email = self.account.service_account
+        member = f"serviceAccount:{self.project.default_service_account if email == 'default' else email}"
         bindings = self._ask_iam("getIamPolicy", {}).get("bindings", [])
         if policy := unless_missing(self.clients.bucket.get_iam_policy, requested_policy_version=3):
             bindings += [binding for binding in policy.bindings if binding["role"].startswith("roles/storage")]
@@ -138,21 +138,14 @@ class _Project:
         regions = list(dict.fromkeys(zone.rpartition("-")[0] for zone in target.zones))
         roomy = [region for region in regions if self._has_room(target, self._region(region))]
         if target.accelerator == "gpu" and _free(self.project.quotas).get("GPUS_ALL_REGIONS", 1) < 1:
-            metric, where, roomy = "GPUS_ALL_REGIONS", "the project", []
-        else:
-            metric, where = (
-                ", ".join(f"{name} of {amount}" for name, amount in target.quota.items()),
-                " or ".join(regions),
-            )
-        if roomy:
+            lack = "no GPUS_ALL_REGIONS is free in the project"
+        elif roomy:
             yield Finding(check, "ok", ", ".join(roomy))
+            return
         else:
-            yield Finding(
-                check,
-                "missing" if is_needed else "not set up",
-                f"no {metric} is free in {where}",
-                f"ask for it at {page}",
-            )
+            metrics = ", ".join(f"{name} of {amount}" for name, amount in target.quota.items())
+            lack = f"no {metrics} is free in {' or '.join(regions)}"
+        yield Finding(check, absent(is_needed), lack, f"ask for it at {page}")
 
     def _has_room(self, target: Target, free: dict[str, float]) -> bool:
         """Spot machines use the ordinary quota unless the project has a preemptible one."""

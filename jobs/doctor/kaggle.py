@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from jobs.doctor.findings import Finding
+from jobs.doctor.findings import Finding, absent
 from jobs.kaggle_client import SIGN_IN, Kaggle, ask, check_credentials
 from jobs.kaggle_competition import KaggleCompetition
 from jobs.network import ServiceError
@@ -16,10 +16,8 @@ def check_kaggle(slugs: list[str], accelerator: str | None) -> Iterator[Finding]
     try:
         check_credentials()
     except RefusedError as error:
-        is_needed = slugs or accelerator is not None
-        yield Finding(
-            "kaggle credentials", "missing" if is_needed else "not set up", str(error).partition(";")[0], SIGN_IN
-        )
+        is_needed = bool(slugs) or accelerator is not None
+        yield Finding("kaggle credentials", absent(is_needed), str(error).partition(";")[0], SIGN_IN)
         return
     try:
         kaggle = Kaggle()
@@ -39,8 +37,9 @@ def check_kaggle(slugs: list[str], accelerator: str | None) -> Iterator[Finding]
 
 
 def _quota(check: str, quota: Any, refreshed: datetime, *, is_needed: bool) -> Finding:
-    allowed, used = (quota and quota.total_time_allowed) or timedelta(), (quota and quota.time_used) or timedelta()
+    allowed = (quota and quota.total_time_allowed) or timedelta()
+    used = (quota and quota.time_used) or timedelta()
     if allowed > used:
         return Finding(check, "ok", f"{(allowed - used) / timedelta(hours=1):.1f} h left this week")
     fix = f"wait until {refreshed} UTC" if allowed else "verify your phone at https://www.kaggle.com/settings"
-    return Finding(check, "missing" if is_needed else "not set up", "no time left this week", fix)
+    return Finding(check, absent(is_needed), "no time left this week", fix)

@@ -4,6 +4,7 @@ import threading
 
 from jobs.providers.provider import Provider
 from jobs.targets import Target
+from state.job_records import Attempt
 from state.workspace import Workspace
 
 
@@ -21,6 +22,10 @@ class Providers:
             if account not in self._made:
                 self._made[account] = _provider_class(target.provider)(self.workspace, target)
             return self._made[account]
+
+    def of_attempt(self, attempt: Attempt) -> Provider:
+        """A resumed job may have moved, so each attempt has its own target."""
+        return self.of(Target(**attempt.target))
 
 
 def _provider_class(name: str) -> type[Provider]:

@@ -20,7 +20,7 @@ from kagglesdk.kernels.types.kernels_enums import KernelsListSortType, KernelsLi
 from jobs import network
 from jobs.archive import bundle_path
 from jobs.kaggle_client import Kaggle, ask, check_credentials, once, pages, patiently, send
-from jobs.network import ServiceError, UnreachableError
+from jobs.network import UnreachableError
 from jobs.providers.provider import MARGIN_SECONDS, Machine, NoRoomError, Provider, Sighting, bootstrap, message
 from jobs.targets import Target
 from jobs.worker.on_kaggle import PRINTED, replay
@@ -134,9 +134,8 @@ class Kernels(Provider):
             return self._running(attempt.name, owner)
         report = self._read_output(attempt.name, owner) or self._read_log(attempt.name, owner)
         reason = status.failure_message or status.status.name
-        return Sighting(
-            "gone", report, owner, "out of time" if "duration" in reason else f"Kaggle ended the kernel: {reason}"
-        )
+        cause = "out of time" if "duration" in reason else f"Kaggle ended the kernel: {reason}"
+        return Sighting("gone", report, owner, cause)
 
     def _running(self, name: str, owner: str) -> Sighting:
         """Until a kernel ends, all that can be had of it is what it has printed."""
@@ -213,9 +212,4 @@ class Kernels(Provider):
 
 def _unless_missing(method: Any, **fields: Any) -> Any:
     """Kaggle answers 403 for what does not exist."""
-    try:
-        return ask(method, **fields)
-    except ServiceError as error:
-        if error.status in (403, 404):
-            return None
-        raise
+    return network.unless_missing(lambda: ask(method, **fields), (403, 404))

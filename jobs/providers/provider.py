@@ -51,7 +51,7 @@ class Provider(ABC):
 
     def __init__(self, workspace: Workspace, target: Target) -> None:
         """Reaches no service. `target` is any one on the account."""
-        self.workspace, self.account = workspace, target
+        self.workspace = workspace
 
     def check_access(self) -> None:  # noqa: B027 (this machine needs no account)
         """Raises `RefusedError` if there is no account to use. Reaches no service."""

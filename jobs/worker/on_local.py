@@ -4,6 +4,8 @@ This one module runs where `rl` is installed, and may use its packages.
 """
 
 import json
+import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from .place import Place
 
 PROCESS_FILE = "process.json"
 OUTBOX = "outbox"
+SNAPSHOTS_KEPT = 5
 
 
 class OnLocal(Place):
@@ -55,4 +58,15 @@ class OnLocal(Place):
             self.turn.acquire(blocking=False)
         except Timeout:
             return False
+        drop_old_snapshots(self.code)
         return True
+
+
+def drop_old_snapshots(wanted: Path) -> None:
+    """Keeps the code of the latest jobs. It is this job's turn, so no other is running any."""
+    if wanted.exists():
+        os.utime(wanted)
+    for old in sorted(wanted.parent.glob("*"), key=os.path.getmtime)[:-SNAPSHOTS_KEPT]:
+        # Moved first, because half a snapshot would pass for a whole one.
+        with suppress(OSError), tempfile.TemporaryDirectory(dir=wanted.parent) as discarded:
+            old.rename(Path(discarded, old.name))

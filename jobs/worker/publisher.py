@@ -71,14 +71,15 @@ class Publisher:
             self._stored.remove(digest)
         self._announced = named
 
-    def current_run(self) -> dict[str, Any]:
-        """The status of the newest run that this step has written to, if any."""
+    def current_run(self, command: str = "") -> dict[str, Any]:
+        """The status of the newest run that this step has written to, if any; with `command`, of that one's runs."""
         statuses = []
         for path in self.place.workspace.glob("runs/[!.]*/status.json"):
             with suppress(OSError, ValueError):
                 if path.stat().st_mtime >= self.step_started and self._is_ours(path.parent):
                     self._runs[path.parent.name] = json.loads(path.read_bytes())
-                    statuses.append(self._runs[path.parent.name])
+                    if command in path.parent.name:
+                        statuses.append(self._runs[path.parent.name])
         return max(statuses, key=lambda status: status.get("heartbeat", 0), default={})
 
     def _is_ours(self, run: Path) -> bool:
@@ -87,9 +88,8 @@ class Publisher:
     def _send_results(self) -> dict[str, str]:
         root = self.place.workspace
         stamps = _scan(root)
-        changed = {path for path, stamp in stamps.items() if self.inputs.get(path) != stamp} - {
-            root / name for name in VIEWS
-        }
+        changed = {path for path, stamp in stamps.items() if self.inputs.get(path) != stamp}
+        changed -= {root / name for name in VIEWS}
         runs = {path.parent for path in changed if path.parent.parent == root / "runs"}
         changed |= {path for path in stamps if runs.intersection(path.parents)}
         files = {}

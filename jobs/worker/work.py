@@ -122,12 +122,13 @@ class Worker:
         self.publisher.step_started = time.time()
         code = self._run(words)
         what = f"step {self.report['step'] + 1}"
-        if code == 1 and words[0] == "rl" and self.publisher.current_run().get("state") == "done":
+        self.publisher.current_run()  # notes the step's runs, however short they were
+        # A crash exits with 1 too, and a solve that crashes may have finished a training first.
+        if code == 1 and words[0] == "rl" and self.publisher.current_run(words[1]).get("state") == "done":
             self.report["note"] = f"{what} finished with exit code 1, as when states are left unsolved"
         elif code:
             ending = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
             raise Halt("failed", f"{what} {ending}: {self._last_line()}")
-        self.publisher.current_run()
 
     def _run(self, words: list[str]) -> int:
         self._tick()

@@ -10,12 +10,13 @@ from hatchling.build import build_wheel
 
 from commands.job_steps import read_steps
 from jobs import archive
+from jobs.bundle_store import store_job
 from jobs.code_bundle import PACKAGES, code_bundle, requirements
 from jobs.input_bundle import Inputs
 from jobs.leaks import SecretScanner
 from jobs.results import fetch_files
 from jobs.worker.order import EMPTY
-from state.job_records import Attempt
+from state.job_records import Attempt, Job, Shard, launches_folder
 from state.provenance import SOURCE_ROOT
 from state.puzzles import load_puzzle
 from state.recorder import Recorder
@@ -111,6 +112,28 @@ def test_a_credential_never_leaves_or_is_stored(lab, kaggle, secret):
 def test_a_file_of_credentials_is_refused_by_its_name(lab):
     write(lab.root, {"kaggle.json": "{}"})
     assert "file of credentials" in lab.refusal("kaggle-cpu", "hello.py", options=["--include", "kaggle.json"])
+
+
+def test_a_link_to_credentials_stays_behind(lab, tmp_path):
+    write(tmp_path, {".netrc": "machine example.com login me password short"})
+    write(lab.root, {"data/a.csv": ""})
+    (lab.root / "data" / "logins").symlink_to(tmp_path / ".netrc")
+    assert packed(lab, "hello.py", "data")[0] == {"hello.py", "data/a.csv"}
+
+
+def test_a_launch_deletes_the_bundles_that_no_job_can_go_on_with(workspace):
+    def launch(state, *bundles):
+        digests = {str(role): archive.digest(bundle) for role, bundle in enumerate(bundles)}
+        folder, shards = launches_folder(workspace) / state, [Shard([], 0, 0, state=state)]
+        store_job(workspace, Job(folder, "", "", {"name": "local"}, "", digests, [], {}, shards), bundles)
+        return {path.read_bytes() for path in archive.bundles_folder(workspace).iterdir()}
+
+    launch("failed", b"resumable")
+    archive.store(workspace, b"old progress")
+    assert launch("running", b"shared") == {b"resumable", b"shared"}
+    archive.store(workspace, b"progress on its way")
+    launch("done", b"shared", b"spent")
+    assert launch("queued", b"new") == {b"resumable", b"shared", b"progress on its way", b"new"}
 
 
 def test_a_report_cannot_write_outside_the_jobs_folder(tmp_path):

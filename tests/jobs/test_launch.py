@@ -124,12 +124,8 @@ def test_a_chain_reads_the_same_as_words_or_as_one_text():
 def test_shards_divide_the_selected_ids_of_each_step(lab):
     plan = lab.plan("local", "train toy && solve toy --ids=1-3", options=["--shards", 3])
     assert plan["request"]["steps"] == [["rl", "train", "toy"], ["rl", "solve", "toy", "--ids", "1"]]
-    assert with_ids(["solve", "--ids", "0-9", "p"], spell_ids([0, 1, 2, 7, 9, 10])) == [
-        "solve",
-        "p",
-        "--ids",
-        "0-2,7,9-10",
-    ]
+    assert spell_ids([0, 1, 2, 7, 9, 10]) == "0-2,7,9-10"
+    assert with_ids(["solve", "--ids", "0-9", "p"], "7") == ["solve", "p", "--ids", "7"]
 
 
 @given(st.lists(st.floats(1, 100), min_size=4, max_size=60), st.integers(1, 4))

@@ -1,7 +1,13 @@
 import json
+import os
+import sys
 
 import psutil
+import pytest
 
+from jobs.worker.on_local import OUTBOX, OnLocal, drop_old_snapshots
+from jobs.worker.order import Order
+from jobs.worker.work import Halt, Worker
 from state.job_records import launches_folder
 from state.runs import is_alive, list_runs
 from tests.toy_competition import SHORTEST
@@ -60,6 +66,36 @@ def test_a_program_that_cannot_start_fails_the_job(lab):
     (lab.root / "broken").chmod(0o755)
     lab.launch("local", "./broken")
     assert "./broken" in lab.finish(state="failed")["note"]
+
+
+def test_a_crash_is_a_failure_even_after_a_finished_training(lab, tmp_path, monkeypatch):
+    """The worker finds, in place of `rl`, a solve that trains a model and then raises."""
+    (tmp_path / "solve.py").write_text(
+        "import os, pathlib, time\n"
+        "time.sleep(0.05)\n"
+        "(run := pathlib.Path('runs/1-train-a')).mkdir(parents=True)\n"
+        "(run / 'run.yaml').write_text(os.environ['RL_JOB'])\n"
+        "(run / 'status.json').write_text('{\"state\": \"done\"}')\n"
+        "raise ValueError('no luck')\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / OUTBOX).mkdir()
+    order = Order("job", "machine", [], 0, ".", {"code": ""}, 60, 60, {}, "", "", [], "")
+    worker = Worker(order, OnLocal(order, workspace=str(lab.root), bundles="", cache=str(tmp_path), ticket=""))
+    worker.programs["rl"] = [sys.executable, str(tmp_path / "solve.py")]
+    worker.log.touch()
+    with pytest.raises(Halt, match="exit code 1: ValueError: no luck"):
+        worker._run_step(["rl", "solve"])
+    assert worker.publisher.current_run("train")["state"] == "done"
+
+
+def test_only_the_latest_snapshots_of_the_code_are_kept(tmp_path):
+    for age in range(8):
+        (snapshot := tmp_path / "code" / str(age)).mkdir(parents=True)
+        (snapshot / "main.py").touch()
+        os.utime(snapshot, (0, 100 - age))
+    drop_old_snapshots(snapshot)
+    assert sorted(path.name for path in snapshot.parent.iterdir()) == ["0", "1", "2", "3", "7"]
 
 
 def test_a_local_job_stops_at_the_workspace_limit(lab):
