@@ -30,7 +30,7 @@ def demo(
     """Make a workspace, then solve and verify a hundred scrambled cubes with the shipped model."""
     workspace = create_workspace(folder)
     competition = add_builtin(workspace, PUZZLE, CUBES, seed=0)
-    say(f"Solving {CUBES} scrambled cubes. The first run also compiles the search, which takes some seconds.")
+    say(f"Solving {CUBES} scrambled cubes.")
     command = ["solve", PUZZLE, "--model", SHIPPED, "--width", str(WIDTH), "--device", "cpu"]
     submission = folder / f"{PUZZLE}.csv"
     settings = SolveSettings(model=SHIPPED, width=WIDTH, device="cpu")  # a GPU would take longer to compile than this

@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from commands.output import say
+from commands.waiting import explaining_waits
 from pipelines.errors import InputError, RefusedError
 
 COMMANDS = {
@@ -95,4 +96,5 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows console cannot show every character
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a preempted machine stops as Ctrl-C does
-    app(prog_name="rl")
+    with explaining_waits():
+        app(prog_name="rl")

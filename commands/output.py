@@ -2,9 +2,12 @@
 
 import json
 import sys
+import time
 from typing import Any
 
 CONTROL_CHARACTERS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
+
+_last_said = time.monotonic()
 
 
 def printable(text: str) -> str:
@@ -13,7 +16,13 @@ def printable(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    global _last_said
+    _last_said = time.monotonic()
+    print(printable(text) + "\n", end="", file=sys.stderr, flush=True)  # one write, as two threads may speak
+
+
+def seconds_silent() -> float:
+    return time.monotonic() - _last_said
 
 
 def emit(value: Any, text: str, as_json: bool) -> None:

@@ -8,25 +8,28 @@ from datetime import timedelta
 from typing import Any
 
 from commands.output import printable, say
+from commands.waiting import filling_silences
 from pipelines.reporting import Reporter
-
-SECONDS_BETWEEN_LINES = 15
 
 
 class Lines(Reporter):
-    def __init__(self) -> None:
-        self.last_line = time.monotonic()
+    def __init__(self, title: str) -> None:
+        self.title = title
         self.first: tuple[float, float] | None = None
+        self.last = 0.0, 0.0, ""
 
     def progress(self, done: float, total: float, note: str = "") -> None:
-        now = time.monotonic()
         if self.first is None or done < self.first[1]:
-            self.first = now, done
+            self.first = time.monotonic(), done
+        self.last = done, total, note
+
+    def status(self) -> str:
+        done, total, note = self.last
+        if self.first is None or not total or done <= self.first[1]:
+            return f"{self.title}: {note or 'working'}"
         since, done_before = self.first
-        if now - self.last_line >= SECONDS_BETWEEN_LINES and total and done > done_before:
-            self.last_line = now
-            left = (now - since) * max(total - done, 0) / (done - done_before)
-            say(f"{done / total:4.0%}  {timedelta(seconds=round(left))} left  {note}")
+        left = (time.monotonic() - since) * max(total - done, 0) / (done - done_before)
+        return f"{done / total:4.0%}  {timedelta(seconds=round(left))} left  {note}"
 
     def log(self, text: str) -> None:
         say(text)
@@ -46,7 +49,9 @@ class Bar(Reporter):
 @contextmanager
 def showing_progress(title: str) -> Iterator[Reporter]:
     if not sys.stderr.isatty():
-        yield Lines()
+        lines = Lines(title)
+        with filling_silences(lines.status):
+            yield lines
         return
     from rich import console, progress
 
