@@ -27,7 +27,12 @@ class ClassicalSolver:
 
     def __init__(self, puzzle: Puzzle) -> None:
         self.puzzle, self.group, self.alphabet = puzzle, Group.of(puzzle), Alphabet.of(puzzle)
-        self.table = table = self._cached_table()
+        self.refusal: str | None = None
+        try:
+            self.table = table = self._cached_table()
+        except RefusedError as error:  # kept for `solve`, or every caller's next state would try the table again
+            self.refusal = str(error)
+            return
         has_entry = table.entry >= 0
         self.points = np.flatnonzero(has_entry.any(axis=1))
         cheapest = np.append(table.costs[table.first_row[:-1]], 0)[table.entry]
@@ -35,6 +40,8 @@ class ClassicalSolver:
 
     def solve(self, state: np.ndarray, width: int = DEFAULT_WIDTH) -> Moves:
         """A path for any state that has one. Time grows in proportion to `width`, and paths shorten slowly."""
+        if self.refusal:
+            raise RefusedError(self.refusal)
         if cause := why_unreachable(self.puzzle, state):
             raise InputError(f"the state is not reachable: {cause}")
         kinds, goal = np.unique(self.group.goal_looks, return_inverse=True)

@@ -22,7 +22,7 @@ MAX_LETTERS = 1 << 28
 MAX_STALLS = 100
 TRIES_PER_ROW = 4
 MAX_ROUNDS = 24
-MIN_GAIN_PER_ROUND = 0.002
+MIN_GAIN_PER_ROUND = 0.008
 RECIPES = np.array(
     [[1, 2, 0, 0], [1, -2, 0, 0], [-1, 0, 0, 0], [3, 1, 0, 0], [3, 1, -3, 0], [2, 1, -2, 0], [1, 2, -1, -2]]
 )
@@ -96,6 +96,8 @@ def _empty_draft(alphabet: Alphabet, letters: np.ndarray, longest_word: int) -> 
     for level in Chain(letters.astype(np.int64), np.arange(stickers)).levels:
         entry[level.point, level.sources[1:]] = 0
     entries = int((entry == 0).sum())
+    if entries * stickers > MAX_LETTERS:
+        raise RefusedError(f"the classical solver's table for {stickers:,} stickers would be too large")
     entry[entry == 0] = np.arange(entries)
     choices = int(np.clip(MAX_ROWS // max(entries, 1), 1, MAX_CHOICES))
     rows = entries * choices
@@ -168,7 +170,7 @@ def _recombine(draft: _Draft, factors: np.ndarray, recipes: np.ndarray) -> None:
         _sift(draft, element, word, length, spare)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, _nrt=False)  # counting references to the draft's arrays would take most of the time
 def _sift(draft: _Draft, element: np.ndarray, word: np.ndarray, length: int, spare: np.ndarray) -> None:
     """Offers the word to its entry, then follows it by the word that undoes it there, and so on down the chain."""
     first_letter = draft.ranked.size
@@ -215,7 +217,7 @@ def _keep(draft: _Draft, rows: np.ndarray, element: np.ndarray, word: np.ndarray
             rank -= 1
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, _nrt=False)
 def _append(
     draft: _Draft, row: int, inverted: bool, element: np.ndarray, word: np.ndarray, length: int, spare: np.ndarray
 ) -> int:
@@ -231,12 +233,13 @@ def _append(
             word[length] = letter
             length += 1
     _copy(element, spare, len(element))
+    factor = draft.elements[row]
     if inverted:
         for position in range(len(element)):
-            element[draft.elements[row, position]] = spare[position]
+            element[factor[position]] = spare[position]
     else:
         for position in range(len(element)):
-            element[position] = spare[draft.elements[row, position]]
+            element[position] = spare[factor[position]]
     return length
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from pipelines.cayley import classical, short_words, word_table
+from pipelines.cayley import classical, group, short_words, word_table
 from pipelines.cayley.builtin import cube3, scrambled
 from pipelines.cayley.classical import ClassicalSolver
-from pipelines.errors import InputError
+from pipelines.errors import InputError, RefusedError
 from tests.pipelines.cayley.families import (
     distances,
     lrx,
@@ -94,3 +94,29 @@ def test_the_table_is_built_once_for_each_fingerprint(monkeypatch):
     assert ClassicalSolver(lrx(7)).solve(state) == path
     with pytest.raises(NameError):
         ClassicalSolver(lrx(7, goal=[0, 0, 1, 2, 3, 4, 5]))
+
+
+@pytest.mark.parametrize(
+    ("most_letters", "cause"), [(100, "table for 40 stickers would be too large"), (32_000, r"words of over \d+ moves")]
+)
+def test_a_table_past_the_limit_is_refused_and_tried_only_once(monkeypatch, most_letters, cause):
+    puzzle = puzzle_of([np.random.default_rng(seed).permutation(40).tolist() for seed in (1, 2)])
+    monkeypatch.setattr(word_table, "MAX_LETTERS", most_letters)
+    solver = ClassicalSolver(puzzle)
+    monkeypatch.delattr(classical, "build_word_table")
+    with pytest.raises(RefusedError, match=cause):
+        solver.solve(puzzle.apply(puzzle.goal, [0, 1]))
+
+
+def test_a_path_past_the_limit_is_refused(monkeypatch):
+    solver, state = ClassicalSolver(lx(12)), shuffled(lx(12))[0]
+    monkeypatch.setattr(classical, "MAX_MOVES", len(solver.solve(state)) - 1)
+    with pytest.raises(RefusedError, match=r"would have \d+ moves or more"):
+        solver.solve(state)
+
+
+def test_a_state_whose_reachability_is_undecided_is_refused(monkeypatch):
+    puzzle = three_cycles(6)
+    monkeypatch.setattr(group, "DEAD_END_LIMITS", [])
+    with pytest.raises(RefusedError, match="it may have none"):
+        ClassicalSolver(puzzle).solve(np.array(swap(6, 0, 1)))
