@@ -10,7 +10,6 @@ from itertools import islice
 
 from pipelines.cayley.competition import Competition
 from pipelines.cayley.polish.schedule import Held
-from pipelines.cayley.puzzle import Moves
 from pipelines.cayley.verifier import Verifier
 from state.best_paths import best_paths
 from state.runs import list_runs
@@ -20,6 +19,8 @@ from state.workspace import Workspace
 MAX_OTHERS = 4
 LONGEST_OTHER = 2
 """As a multiple of the best path's length."""
+MAX_LINES = 200_000
+"""Others are sought in only this much of the newest runs, so that a long history costs neither time nor memory."""
 
 
 def paths_to_polish(
@@ -29,27 +30,23 @@ def paths_to_polish(
     if not own_only:
         best += [solution for solution in best_paths(workspace, name).values() if solution.origin != OWN]
     recorded, wanted, verifier = _recorded_paths(workspace, name), set(ids), Verifier(competition)
-    numbers = {move_name: move for move, move_name in enumerate(competition.puzzle.names)}
-
-    def moves(path: str | None) -> Moves:
-        return [numbers[move_name] for move_name in path.split(".")] if path else []
-
-    held = []
+    moves, held = competition.puzzle.parse, []
     for solution in (solution for solution in best if solution.id in wanted):
         valid = (
             path for path in _others(solution, recorded[solution.id]) if not verifier.why_invalid(solution.id, path)
         )
         others = [moves(path) for path in islice(valid, MAX_OTHERS)]
-        held.append(Held(solution.id, moves(solution.path), others, solution.origin))
+        held.append(Held(solution.id, moves(solution.path or ""), others, solution.origin))
     return held
 
 
 def _recorded_paths(workspace: Workspace, name: str) -> dict[int, list[Solution]]:
     """Each run's last word on each state: its earlier ones are only drafts of that."""
-    recorded = defaultdict(list)
-    for run in list_runs(workspace):
-        if run.problem == name:
-            for solution in {(line.id, line.origin): line for line in run_lines(run) if line.path}.values():
+    recorded, lines_read = defaultdict(list), 0
+    for run in reversed(list_runs(workspace)):
+        if run.problem == name and lines_read < MAX_LINES:
+            lines_read += len(lines := run_lines(run))
+            for solution in {(line.id, line.origin): line for line in lines if line.path}.values():
                 recorded[solution.id].append(solution)
     return recorded
 

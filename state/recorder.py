@@ -2,10 +2,8 @@
 
 import json
 import os
-import secrets
 import threading
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -16,6 +14,7 @@ from pipelines.errors import InputError
 from pipelines.reporting import SILENT, Reporter
 from state import digests, provenance
 from state.documents import write_document
+from state.moments import Moment
 from state.runs import LOG_FILE, METRICS_FILE, RECORD_FILE, STATUS_FILE, Run, process_identity
 from state.workspace import Workspace
 
@@ -44,12 +43,12 @@ class Recorder(Reporter):
     @classmethod
     def create(cls, workspace: Workspace, kind: str, problem: str, **facts: Any) -> Self:
         """A new run. `facts` go into run.yaml: `command` and `settings`, and such as `idea` and `model`."""
-        now = datetime.now(UTC)
-        name = f"{now:%Y%m%d-%H%M%S}-{kind.replace(' ', '-')}-{secrets.token_hex(3)}"
+        now = Moment()
+        name = now.new_id(*kind.split())
         record = {
             "kind": kind,
             "problem": problem,
-            "created": now.isoformat(timespec="milliseconds"),
+            "created": now.text,
             "command": [],
             "settings": {},
             "origin": "own",

@@ -25,7 +25,7 @@ from pipelines.tables import TextFile
 from state.documents import FORMAT, read_document
 from state.puzzles import load_puzzle
 from state.runs import RECORD_FILE, run_folders
-from state.solutions import OWN, SOLUTIONS_FILE, Solution, read_lines
+from state.solutions import OWN, SOLUTIONS_FILE, Solution, read_lines, without_beaten
 from state.workspace import Workspace
 
 SAMPLE = "sample"
@@ -50,6 +50,8 @@ class Standings:
 
     best: dict[int, Solution] = field(default_factory=dict)
     own: dict[int, Solution] = field(default_factory=dict)
+    own_lengths: dict[str, int] = field(default_factory=dict)
+    """By id as a file spells it."""
 
     @classmethod
     def of(cls, sources: Iterable[Source]) -> "Standings":
@@ -71,7 +73,7 @@ class Standings:
         if not self.would_gain(solution):
             return False
         if solution.origin == OWN:
-            self.own[solution.id] = solution
+            self.own[solution.id], self.own_lengths[str(solution.id)] = solution, solution.length or 0
         self.best[solution.id] = min(solution, self.best.get(solution.id, solution), key=lambda s: s.length or 0)
         return True
 
@@ -163,7 +165,7 @@ class _Fold:
     def _read(self, source: Source, standings: Standings) -> Source:
         """Replays only the paths that would be records: the others count for nothing, valid or not."""
         try:
-            solutions = self._simplified_sample() if source.name == SAMPLE else self._lines(source)
+            solutions = self._simplified_sample() if source.name == SAMPLE else self._lines(source, standings)
         except (InputError, OSError) as error:
             return source._replace(warning=f"skipping damaged paths: {error}")
         records, faults = [], []
@@ -175,18 +177,17 @@ class _Fold:
         warning = f"ignoring paths of run {source.name} that fail on {self.name}, such as {faults[0]}" if faults else ""
         return source._replace(records=records, warning=warning)
 
-    def _lines(self, source: Source) -> list[Solution]:
+    def _lines(self, source: Source, standings: Standings) -> list[Solution]:
         file = TextFile.read(self.workspace.runs / source.name / SOLUTIONS_FILE)
-        return read_lines(file, source.name, source.origin)
+        return read_lines(without_beaten(file, standings.own_lengths), source.name, source.origin)
 
     def _simplified_sample(self) -> list[Solution]:
         from pipelines.cayley.cancellation import cancel
 
         puzzle = self.competition.puzzle
-        numbers = {name: move for move, name in enumerate(puzzle.names)}
         solutions = []
         for state_id, path in check_submission(self.competition, TextFile.read(self.sample_file)).paths.items():
-            moves = cancel(puzzle, [numbers[name] for name in path.split(".") if name])
+            moves = cancel(puzzle, puzzle.parse(path))
             solutions.append(Solution(state_id, puzzle.spell(moves), len(moves), run=SAMPLE))
         return solutions
 

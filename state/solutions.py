@@ -1,6 +1,8 @@
 """A run's solutions.csv: one line for each search, appended as it ends."""
 
 import warnings
+from collections.abc import Mapping
+from math import inf
 from typing import NamedTuple
 
 from pipelines.cayley.competition import Competition
@@ -14,6 +16,7 @@ from state.runs import Run
 
 SOLUTIONS_FILE = "solutions.csv"
 COLUMNS = (*SUBMISSION_COLUMNS, "length", "seconds", "origin")
+HEADER = ",".join(COLUMNS)
 OWN, COMMUNITY = "own", "community"
 
 
@@ -42,7 +45,7 @@ class SolutionWriter:
         length = None if path is None else path_length(path)
         solution = Solution(int(id), path, length, round(float(seconds), 4), origin, self.recorder.id)
         line = format_rows([solution[: len(COLUMNS)]]).removesuffix("\n")
-        self.recorder.append(SOLUTIONS_FILE, line, header=",".join(COLUMNS))
+        self.recorder.append(SOLUTIONS_FILE, line, header=HEADER)
         return solution
 
 
@@ -63,6 +66,23 @@ def read_lines(file: TextFile, run: str, run_origin: str = OWN) -> list[Solution
         else:
             solutions.append(Solution(state_id, None, None, _seconds(seconds), origin, run))
     return solutions
+
+
+def without_beaten(file: TextFile, lengths: Mapping[str, int]) -> TextFile:
+    """Blanks the lines whose path is plainly no shorter than `lengths` has for their id, at a tenth of reading's cost.
+
+    Among many runs that is nearly all lines. A file that is not exactly as we write it is left whole.
+    """
+    header, *lines = file.text.split("\n")
+    if header != HEADER or '"' in file.text or "\r" in file.text:
+        return file
+    kept = [
+        ""
+        if len(cells := line.split(",")) == len(COLUMNS) and path_length(cells[1].strip()) >= lengths.get(cells[0], inf)
+        else line
+        for line in lines
+    ]
+    return TextFile(file.name, "\n".join([header, *kept]) if any(kept) else "")
 
 
 def run_lines(run: Run) -> list[Solution]:

@@ -1,7 +1,7 @@
 """Stickers that always travel together form a piece, and a search state is one small integer a piece."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Pieces:
     places: np.ndarray
 
     @staticmethod
-    @cache
+    @lru_cache(maxsize=8)
     def of(puzzle: Puzzle) -> "Pieces":
         stickers = len(puzzle.goal)
         blocks = _blocks(puzzle.moves)

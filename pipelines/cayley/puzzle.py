@@ -61,3 +61,11 @@ class Puzzle:
     def spell(self, path: Iterable[int]) -> str:
         """The path as a submission writes it."""
         return ".".join(self.names[move] for move in path)
+
+    def parse(self, path: str) -> Moves:
+        """The inverse of `spell`, for a path that the verifier has passed."""
+        return [self._numbers[name] for name in path.split(".")] if path else []
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: move for move, name in enumerate(self.names)}

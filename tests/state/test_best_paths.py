@@ -3,12 +3,13 @@ import shutil
 
 import pytest
 
+from pipelines.tables import TextFile
 from state import records
 from state.best_paths import best_paths, score_history
 from state.puzzles import add_puzzle
 from state.recorder import Recorder
 from state.runs import Run
-from state.solutions import Solution, SolutionWriter, read_solutions
+from state.solutions import HEADER, Solution, SolutionWriter, read_solutions, without_beaten
 from tests.toy_competition import SHORTEST, STATES, padded, record_run, write_competition
 
 
@@ -136,3 +137,12 @@ def test_the_cache_never_changes_an_answer(workspace, seed):
         cache.write_text("damaged")
         assert (score_history(workspace, "toy"), held(workspace, "own")) == answers
         cache.write_bytes(kept)
+
+
+def test_only_lines_that_are_plainly_beaten_go_unread():
+    beaten = ["1,X.X.X,1,0,own", "2,L.L,2,0,community"]
+    others = ["2,L,9,0,own", "3,L.L,2,0,own", "1, ,0,0,own", "1,X.X.X,3,0,own,", "1.0,X,1,0,own"]
+    file, lengths = TextFile("", "\n".join([HEADER, *beaten, *others, ""])), {"1": 1, "2": 2}
+    assert without_beaten(file, lengths).text.splitlines() == [HEADER, "", "", *others]
+    reordered = TextFile("", "length,path,initial_state_id,seconds,origin\n1,X,2,0,own\n")
+    assert without_beaten(reordered, lengths) == reordered

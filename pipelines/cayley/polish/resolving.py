@@ -62,7 +62,8 @@ def _resolved(kit: Toolkit, attempt: Attempt, start: int, end: int, slack: int, 
     """Solvers are deterministic, so each try shows the stretch under a random symmetry, and perhaps inverted."""
     path, most, puzzle = attempt.path, end - start + slack, kit.puzzle
     image, direction = attempt.rng.choice(kit.symmetries), 1
-    if kit.pieces.unique.all() and sorted(puzzle.inverse) == list(range(len(image))) and attempt.rng.random() < 0.5:
+    moves_pair_off = sorted(puzzle.inverse) == list(range(len(image)))  # or the image could not be undone
+    if kit.pieces.unique.all() and moves_pair_off and attempt.rng.random() < 0.5:
         image, direction = puzzle.inverse[image], -1
     resolver = resolver or _classical_resolver(kit, DEFAULT_WIDTH)
     word = resolver(kit.state_solved_by(image[path[start:end]].tolist()[::direction]), most, attempt.deadline)

@@ -4,16 +4,12 @@ from dataclasses import dataclass
 
 from pipelines.cayley.settings import Device, SearchSettings
 from pipelines.errors import InputError
-from pipelines.settings import Settings, count, duration, setting
+from pipelines.settings import Settings, count, duration, names, setting
 
 OPERATION_NAMES = ("cancel", "windows", "shortcuts", "classical", "tails", "segments", "anneal")
 SEARCHING_OPERATIONS = ("tails", "segments", "anneal")
 """Those that use a model, if there is one."""
 NO_MODEL = "none"
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(text.lower().replace(",", " ").split())
 
 
 @dataclass(frozen=True, kw_only=True)
