@@ -50,6 +50,8 @@ def merge(
         best, run_id = best_paths(workspace, puzzle, counted), run.id
     after, of = Tally.of(best.values()), len(competition.states)
     community = sum(solution.origin == COMMUNITY for solution in best.values())
+    if out and not best:
+        raise RefusedError(f"no path is held for {puzzle}, so {out} was not written; to import it, leave out --out")
     if out:
         write_submission(out, best.values())
 

@@ -50,7 +50,7 @@ class AgentSettings(Settings):
     clip: float = setting(0.2, "PPO: how far an action's probability ratio may move from 1.", low=0, high=1)
     entropy: float = setting(0.01, "PPO: weight of the entropy bonus.", low=0, high=10)
     value_weight: float = setting(0.5, "PPO: weight of the critic's loss.", low=0, high=10)
-    epochs: int = setting(4, "PPO: gradient steps per update.", low=1)
+    epochs: int = setting(4, "PPO: gradient steps per update.", low=1, high=1000)
     max_gradient_norm: float = setting(0.5, "PPO: gradients are clipped to this norm.", low=0)
     hidden: int | None = setting(None, "Units per layer; by default 128, and 64 in the GNN.", low=1, high=2048)
     simulations: int = setting(200, "MCTS: simulations per move.", low=1, high=10**6, parse=count)
@@ -83,7 +83,7 @@ class TrainSettings(AgentSettings):
 class StudySettings(AgentSettings):
     sizes: tuple[int, ...] = setting((3, 5, 7, 9, 11), "The values of m.", parse=sizes)
     agents: tuple[str, ...] = setting(ENTRANTS, "The rows of the table.", parse=names)
-    seeds: int = setting(3, "Trials per row and size.", low=1)
+    seeds: int = setting(3, "Trials per row and size.", low=1, high=10_000)
     episodes: int = setting(30_000, "Most episodes of a learner's trial.", low=1, parse=count)
     trial_budget: float = setting(10.0, "Time limit of each trial.", parse=duration)
     source_size: int = setting(3, "The m on which transferred networks are trained.", low=2, high=LARGEST_TRAINED)
@@ -109,6 +109,6 @@ class DecomposeSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class DiscoverSettings(Settings):
-    examples: int = setting(100, "Decompositions to anneal for each small m.", low=20)
+    examples: int = setting(100, "Decompositions to anneal for each small m.", low=20, high=100_000)
     coefficient: int = setting(2, "Linear forms have coefficients up to this size.", low=1, high=3)
     up_to: int = setting(101, "Verify rules on every m up to this.", low=7, high=LARGEST_DECOMPOSED)

@@ -49,7 +49,7 @@ class SearchSettings(SharedSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class AblationSettings(SharedSettings):
-    seeds: int = setting(5, "Games of each variant.", low=1, parse=count)
+    seeds: int = setting(5, "Games of each variant.", low=1, high=10_000, parse=count)
     budget: float | None = setting(None, "Stop after this long, and report the games that ended.", parse=duration)
     variants: tuple[str, ...] = setting(
         VARIANTS, "The variants to play; `feasible` is by far the slowest.", parse=names

@@ -159,6 +159,12 @@ def test_a_bad_output_is_refused_before_any_work(workspace, rl, command):
     assert not list_runs(workspace) and Path("HANDOFF.md").read_bytes() == notes
 
 
+def test_a_submission_is_not_replaced_by_an_empty_one(rl):
+    before = write_paths(Path("mine.csv"), SHORTEST).read_text()
+    assert "was not written" in rl("merge", "toy", "--out", "mine.csv", code=1).stderr
+    assert Path("mine.csv").read_text() == before
+
+
 def test_a_missing_output_folder_is_made_and_a_file_in_the_way_is_named(rl):
     rl("merge", "toy", write_paths(Path("in.csv"), SHORTEST), "--out", "new/folder/out.csv")
     assert Path("new/folder/out.csv").read_text() == Path("in.csv").read_text()
