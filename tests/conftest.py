@@ -71,7 +71,7 @@ def rl():
 
     def run(*arguments, code=0):
         result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
-        assert result.exit_code == code, result.output
+        assert result.exit_code in (code if isinstance(code, tuple) else [code]), result.output
         return json.loads(result.stdout) if "--json" in arguments else result
 
     return run
