@@ -23,7 +23,7 @@ from state.workspace import Workspace
 from tests.toy_competition import SHORTEST, STATES, padded, write_competition, write_paths
 
 SHELLS = ("", "sh", "bash", "console")
-OTHER_PROGRAMS = ("python3 -m venv", "pip install", "pytest", "gcloud")
+OTHER_PROGRAMS = ("python3 -m venv", ". .venv/bin/activate", "pip install", "pytest", "gcloud")
 SLUG = "cayleypy-ihes-cube"
 IDS = [0, 1, 2, 3, 4, 900, 919, 1002]
 """Enough for the ranges that the docs name."""
@@ -103,7 +103,7 @@ class Newcomer:
         if program == "rl":
             self._rl(words[1:]) if run else parse(words[1:])
         elif program == "cd":
-            os.chdir(words[1])
+            os.chdir(Path(words[1]).expanduser())
         elif program == "torchrun":
             module = words.index("-m") + 1
             assert importlib.util.find_spec(words[module]), line
@@ -120,7 +120,7 @@ class Newcomer:
 
     def _rl(self, words):
         shutil.copytree(self.downloads, ".", dirs_exist_ok=True)
-        words = [os.path.expanduser(word) for word in words]  # noqa: PTH111
+        words = [str(Path(word).expanduser()) if word.startswith("~") else word for word in words]
         inner = words[words.index("--") + 1 :] if "--" in words else []
         steps = [step.split("\0") for step in "\0".join(inner).split("\0&&\0") if step]
         for parsed in map(parse, [words, *steps]):
