@@ -10,9 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipelines.cayley.permutations import random_elements
+from pipelines.errors import RefusedError
 
 SIFTS_TO_TRUST = 50
 """An unfinished chain lets at most half of the group through, so it passes this many elements once in 10^15."""
+MAX_CELLS = 1 << 28
 
 
 class SearchLimitError(Exception):
@@ -88,6 +90,8 @@ def _schreier_sims(moves: np.ndarray, positions: np.ndarray) -> dict[int, dict[i
             if (source := int((element == point).argmax())) not in table:
                 generators.setdefault(start, []).append(element.astype(identity.dtype))
                 _close_orbit(table, generators[start])
+                if sum(map(len, tables.values())) * len(positions) > MAX_CELLS:
+                    raise RefusedError(f"the tables of this group on {len(positions):,} stickers would be too large")
                 return False
             element = element.take(table[source])
         return True

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from pipelines.cayley.chain import Chain, SearchLimitError
+from pipelines.cayley.giant import Giant
 from pipelines.cayley.permutations import random_elements, scatter
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.puzzle import Puzzle
@@ -71,8 +72,8 @@ class Group:
         return Group(puzzle)
 
     @cached_property
-    def chain(self) -> Chain:
-        return Chain(self.puzzle.moves, _alike_last(self.goal_looks, self.orbit))
+    def chain(self) -> Chain | Giant:
+        return Giant.recognise(self.puzzle.moves) or Chain(self.puzzle.moves, _alike_last(self.goal_looks, self.orbit))
 
     def looks(self, state: np.ndarray) -> np.ndarray:
         """uint64 [stickers]. A move permutes looks as it does colours, and fewer of them are equal."""
@@ -111,8 +112,9 @@ class Group:
         """Whether the moves can bring every piece home, whichever way it then faces."""
         looks, goal = (self._piece_looks(self._own_looks(s))[self.home] for s in (state, self.puzzle.goal))
         moves = np.searchsorted(self.home, self.piece[self.puzzle.moves[:, self.home]])
+        chain = Giant.recognise(moves) or Chain(moves, _alike_last(goal, goal))
         with suppress(SearchLimitError):
-            return Chain(moves, _alike_last(goal, goal)).arrange(looks, goal, DEAD_END_LIMITS[-1]) is not None
+            return chain.arrange(looks, goal, DEAD_END_LIMITS[-1]) is not None
         return False
 
     def _own_looks(self, state: np.ndarray) -> np.ndarray:

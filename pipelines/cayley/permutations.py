@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
@@ -21,6 +21,17 @@ def cycle_lengths(permutation: np.ndarray) -> list[int]:
 def cycle_order(permutation: np.ndarray) -> int:
     """The least positive power that is the identity."""
     return math.lcm(*cycle_lengths(permutation))
+
+
+def is_odd(permutation: np.ndarray) -> bool:
+    return bool((len(permutation) - len(cycle_lengths(permutation))) % 2)
+
+
+def orbit_of(point: int, generators: Collection[np.ndarray]) -> set[int]:
+    orbit, frontier = {point}, {point}
+    while frontier := {image for generator in generators for image in generator[list(frontier)].tolist()} - orbit:
+        orbit |= frontier
+    return orbit
 
 
 def power(permutation: np.ndarray, exponent: int) -> np.ndarray:

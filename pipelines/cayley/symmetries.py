@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipelines.cayley.permutations import cycle_order, power, random_elements, scatter
+from pipelines.cayley.permutations import cycle_order, orbit_of, power, random_elements, scatter
 from pipelines.cayley.puzzle import Puzzle
 
 MAX_DEAD_ENDS = 20_000
@@ -109,19 +109,12 @@ def find_symmetries(puzzle: Puzzle) -> SymmetryGroup:
             if image in orbit or image in refused:
                 continue
             if (symmetry := search.extend(labels, level, image)) is None:
-                refused |= _orbit(image, generators)
+                refused |= orbit_of(image, generators)
             else:
                 generators.append(symmetry)
-                orbit = _orbit(vertex, generators)
+                orbit = orbit_of(vertex, generators)
         sizes.append(len(orbit))
     return SymmetryGroup(math.prod(sizes), generators, puzzle)
-
-
-def _orbit(vertex: int, generators: list[np.ndarray]) -> set[int]:
-    orbit, frontier = {vertex}, {vertex}
-    while frontier := {image for generator in generators for image in generator[list(frontier)].tolist()} - orbit:
-        orbit |= frontier
-    return orbit
 
 
 class _Search:

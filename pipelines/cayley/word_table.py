@@ -96,8 +96,6 @@ def _empty_draft(alphabet: Alphabet, letters: np.ndarray, longest_word: int) -> 
     for level in Chain(letters.astype(np.int64), np.arange(stickers)).levels:
         entry[level.point, level.sources[1:]] = 0
     entries = int((entry == 0).sum())
-    if entries * stickers > MAX_LETTERS:
-        raise RefusedError(f"the classical solver's table for {stickers:,} stickers would be too large")
     entry[entry == 0] = np.arange(entries)
     choices = int(np.clip(MAX_ROWS // max(entries, 1), 1, MAX_CHOICES))
     rows = entries * choices

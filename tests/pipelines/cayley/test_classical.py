@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from pipelines.cayley import classical, group, short_words, word_table
+from pipelines.cayley import chain, classical, group, short_words, word_table
 from pipelines.cayley.builtin import cube3, scrambled
 from pipelines.cayley.classical import ClassicalSolver
 from pipelines.errors import InputError, RefusedError
@@ -97,11 +97,15 @@ def test_the_table_is_built_once_for_each_fingerprint(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("most_letters", "cause"), [(100, "table for 40 stickers would be too large"), (32_000, r"words of over \d+ moves")]
+    ("module", "limit", "cause"),
+    [
+        (chain, "MAX_CELLS", "on 40 stickers would be too large"),
+        (word_table, "MAX_LETTERS", r"words of over \d+ moves"),
+    ],
 )
-def test_a_table_past_the_limit_is_refused_and_tried_only_once(monkeypatch, most_letters, cause):
+def test_a_table_past_the_limit_is_refused_and_tried_only_once(monkeypatch, module, limit, cause):
     puzzle = puzzle_of([np.random.default_rng(seed).permutation(40).tolist() for seed in (1, 2)])
-    monkeypatch.setattr(word_table, "MAX_LETTERS", most_letters)
+    monkeypatch.setattr(module, limit, 1000)
     solver = ClassicalSolver(puzzle)
     monkeypatch.delattr(classical, "build_word_table")
     with pytest.raises(RefusedError, match=cause):

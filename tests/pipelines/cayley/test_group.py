@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 
 from pipelines.cayley.builtin import cube3
+from pipelines.cayley.chain import Chain
 from pipelines.cayley.group import Group, group_order, inverse_state, why_unreachable
+from pipelines.cayley.permutations import is_odd
 from pipelines.cayley.pieces import Pieces
 from tests.pipelines.cayley.families import (
     distances,
@@ -55,7 +57,7 @@ def altered(puzzle, positions, sources):
     ids=["cube", "M24", "S260", "A40", "2^100", "trivial"],
 )
 def test_known_orders(puzzle, order):
-    assert group_order(puzzle) == order
+    assert group_order(puzzle) == Chain(puzzle.moves, np.arange(len(puzzle.goal))).order == order
 
 
 def test_megaminx_order(shared_data):
@@ -122,3 +124,21 @@ def test_the_inverse_state_is_solved_by_the_inverse_path(puzzle):
 @pytest.mark.parametrize("puzzle", [lx(5), lrx(5, goal=[0, 0, 1, 1, 2])])
 def test_no_inverse_state_without_inverse_moves_or_with_alike_pieces(puzzle):
     assert inverse_state(puzzle, scramble(puzzle, walk(puzzle, 9))) is None
+
+
+def test_symmetric_and_alternating_groups_need_no_tables(monkeypatch):
+    monkeypatch.setattr("pipelines.cayley.chain.MAX_CELLS", 0)
+    odd = np.array(swap(60, 0, 59))
+    assert (group_order(lrx(60)), group_order(three_cycles(60))) == (math.factorial(60), math.factorial(60) // 2)
+    assert why_unreachable(lrx(60), odd) is None
+    assert "swapped" in why_unreachable(three_cycles(60), odd)
+    two_alike = three_cycles(60, goal=[0, *range(59)])
+    for state in (two_alike.goal, two_alike.goal[odd]):
+        element = Group.of(two_alike).solving_element(state)
+        assert np.array_equal(state[element], two_alike.goal) and not is_odd(element)
+
+
+def test_a_smaller_group_with_a_long_prime_cycle_is_not_taken_for_one():
+    rotation, doubling = [(k + 1) % 13 for k in range(13)], [2 * k % 13 for k in range(13)]
+    assert group_order(puzzle_of([rotation, doubling])) == 13 * 12
+    assert group_order(puzzle_of([[*range(1, 7), 0, 7, 8, 9, 10]])) == 7
