@@ -4,7 +4,6 @@ python -m benchmarks.best_paths [RUNS...]
 """
 
 import csv
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,8 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.shell import shell, write_competition
 from pipelines.cayley.builtin import cube3
 from pipelines.cayley.competition import Competition
+from pipelines.cayley.puzzle import Moves, Puzzle
 from pipelines.files import write_text
 from pipelines.tables import format_rows
 from state.documents import write_document
@@ -28,23 +29,32 @@ DISTINCT_FILES = 20
 """Runs share these by hard links, which spares the disk and none of the reading."""
 
 
+def add_walks(workspace: Workspace, name: str, puzzle: Puzzle, count: int, moves: int) -> list[Moves]:
+    """Adds a puzzle, from the workspace's folder `source`. Returns the random walks that solve its states."""
+    walks = np.random.default_rng(0).integers(len(puzzle.moves), size=(count, moves))
+    states = np.tile(puzzle.goal, (count, 1))
+    for step in walks.T[::-1]:
+        states = np.take_along_axis(states, puzzle.undo_moves[step], axis=1)
+    write_competition(Competition(puzzle, dict(enumerate(states))), workspace.root / "source")
+    add_puzzle(workspace, name, workspace.root / "source")
+    return walks.tolist()
+
+
+def write_padded(workspace: Workspace, puzzle: Puzzle, walks: list[Moves]) -> list[Path]:
+    """Files as runs leave them, in which each walk is up to 18 moves longer."""
+    rng, detour = np.random.default_rng(0), [0, int(puzzle.inverse[0])]
+    files = [workspace.root / "source" / f"{number}.csv" for number in range(DISTINCT_FILES)]
+    for file in files:
+        paths = [walk + detour * rng.integers(10) for walk in walks]
+        write_text(file, format_rows([COLUMNS, *((i, puzzle.spell(p), len(p), 1, "own") for i, p in enumerate(paths))]))
+    return files
+
+
 def prepare(root: Path) -> tuple[Workspace, list[Path]]:
     """A workspace with 1,000 cubes, and files of valid paths of 20 to 38 moves for them."""
-    cube, rng = cube3(), np.random.default_rng(0)
-    walks = rng.integers(len(cube.moves), size=(STATES, 20))
-    competition = Competition(
-        cube, {i: cube.apply(cube.goal, cube.inverse[walk[::-1]]) for i, walk in enumerate(walks)}
-    )
-    write_document(root / "source" / "puzzle_info.json", competition.puzzle_info())
-    write_text(root / "source" / "test.csv", competition.test_csv())
     write_document(root / SETTINGS_FILE, {})
-    workspace = Workspace.open(root)
-    add_puzzle(workspace, "cube", root / "source")
-    files = [root / "source" / f"{number}.csv" for number in range(DISTINCT_FILES)]
-    for file in files:
-        paths = [[*walk, *[0, cube.inverse[0]] * rng.integers(10)] for walk in walks]
-        write_text(file, format_rows([COLUMNS, *((i, cube.spell(p), len(p), 1, "own") for i, p in enumerate(paths))]))
-    return workspace, files
+    workspace, cube = Workspace.open(root), cube3()
+    return workspace, write_padded(workspace, cube, add_walks(workspace, "cube", cube, STATES, moves=20))
 
 
 def add_run(workspace: Workspace, number: int, paths: Path) -> None:
@@ -77,8 +87,7 @@ def measure(runs: int) -> None:
             add_run(workspace, number, files[number % len(files)])
 
         def merge() -> None:
-            command = [sys.executable, "-m", "commands", "merge", "cube", "--workspace", folder]
-            subprocess.run([*command, "--out", f"{folder}/out.csv"], check=True, capture_output=True)
+            shell("merge", "cube", "--workspace", folder, "--out", f"{folder}/out.csv")
 
         plain, cold, unchanged = seconds(lambda: plain_fold(workspace)), seconds(merge), seconds(merge)
         add_run(workspace, runs, files[0])  # a new link also marks every run that shares the file as changed

@@ -8,7 +8,7 @@ to the depths of its non-backtracking walks, and its beam search, meeting a brea
 
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,20 +30,40 @@ from pipelines.cayley.training import train
 
 TRAINING_SECONDS = 300
 WALK_LENGTH = 22
+WALK_WIDTH = 2000
+WALK_CHILDREN = 24_000
+"""Each step of these walks tries every move, so they are narrower where there are many."""
+LEARNING_RATE = 2e-3
 PEER_BALL_DEPTH = 6
 MAX_LENGTH = 60
 
 
-def train_peer(graph: CayleyGraph, network: torch.nn.Module, seconds: float) -> None:
-    optimizer, started = torch.optim.Adam(network.parameters(), 2e-3), time.monotonic()
-    while (done := (time.monotonic() - started) / seconds) < 1:
-        optimizer.param_groups[0]["lr"] = 2e-3 * min(1, (1 - done) / 0.7)
-        states, depths = graph.random_walks(width=2000, length=WALK_LENGTH, mode="bfs")
-        for batch in torch.randperm(len(states)).split(1024):
-            loss = torch.nn.functional.mse_loss(network(states[batch]), depths[batch].float())
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
+def peer_graph(puzzle: Puzzle, **options: Any) -> CayleyGraph:
+    definition = CayleyGraphDef.create(puzzle.moves.tolist(), central_state=puzzle.goal.tolist())
+    return CayleyGraph(definition, device="cpu", **options)
+
+
+def peer_network(puzzle: Puzzle, layers: list[int]) -> torch.nn.Module:
+    shape = {"input_size": len(puzzle.goal), "num_classes_for_one_hot": int(puzzle.goal.max()) + 1}
+    return ModelConfig(model_type="MLP", layers_sizes=layers, **shape).build_model()
+
+
+def train_peer(graph: CayleyGraph, network: torch.nn.Module, seconds: float, walk_length: int, batch: int) -> None:
+    def batches() -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        width = min(WALK_WIDTH, WALK_CHILDREN // len(graph.generators))
+        while True:
+            states, depths = graph.random_walks(width=width, length=walk_length, mode="bfs")
+            yield from ((states[rows], depths[rows].float()) for rows in torch.randperm(len(states)).split(batch))
+
+    optimizer, started = torch.optim.Adam(network.parameters(), LEARNING_RATE), time.monotonic()
+    for states, depths in batches():
+        if (done := (time.monotonic() - started) / seconds) >= 1:
+            return
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(1, (1 - done) / 0.7)
+        loss = torch.nn.functional.mse_loss(network(states), depths)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
 
 
 def measure(
@@ -71,11 +91,9 @@ def main(
     model, weights = model or scratch / MODEL_FILE, weights or scratch / "peer.safetensors"
     if not model.exists():
         train(puzzle, TrainSettings(budget=TRAINING_SECONDS, device="cpu"), scratch).save(model)
-    graph = CayleyGraph(CayleyGraphDef.create(puzzle.moves.tolist(), central_state=puzzle.goal.tolist()), device="cpu")
-    shape = {"input_size": len(puzzle.goal), "num_classes_for_one_hot": int(puzzle.goal.max()) + 1}
-    network = ModelConfig(model_type="MLP", layers_sizes=[512, 256, 256], **shape).build_model()
+    graph, network = peer_graph(puzzle), peer_network(puzzle, [512, 256, 256])
     if not weights.exists():
-        train_peer(graph, network, TRAINING_SECONDS)
+        train_peer(graph, network, TRAINING_SECONDS, WALK_LENGTH, batch=1024)
         save_file(network.state_dict(), weights)
     network.load_state_dict(load_file(weights))
     options: dict[str, Any] = {"predictor": Predictor(graph, network), "max_steps": MAX_LENGTH - PEER_BALL_DEPTH}

@@ -10,7 +10,6 @@ import itertools
 import multiprocessing
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -25,6 +24,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.best_paths import STATES, prepare, seconds
+from benchmarks.shell import shell
 from commands.main import app
 from commands.running import Request
 from pipelines.settings import Settings
@@ -44,15 +44,15 @@ from state.workspace import Workspace
 FILES = (HANDOFF, EXPERIMENTS, CATALOG)
 
 
-def add_history(workspace: Workspace, runs: int, files: list[Path]) -> None:
+def add_history(workspace: Workspace, runs: int, files: list[Path], puzzle: str = "cube") -> None:
     """Solves that share the given files of paths, and one comparison for every ten."""
     ideas, ids = list(read_ideas(workspace).values()), []
     for number in range(runs):
         created, idea, width = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(minutes=number), ideas[number % 7], number
         ids.append(f"{created:%Y%m%d-%H%M%S}-solve-{number:06x}")
         settings = {"seed": 0, "width": width, **{f"setting_{n}": n for n in range(10)}}
-        record = {"kind": "solve", "problem": "cube", "created": created.isoformat(), "settings": settings}
-        record |= {"command": ["solve", "cube", "--width", str(width)], "idea": idea.name}
+        record = {"kind": "solve", "problem": puzzle, "created": created.isoformat(), "settings": settings}
+        record |= {"command": ["solve", puzzle, "--width", str(width)], "idea": idea.name}
         summary = {"score": 29000, "goal": "min", "total": 29000, "solved": STATES, "of": STATES, "search_seconds": 60}
         write_document(workspace.runs / ids[-1] / RECORD_FILE, record)
         write_document(workspace.runs / ids[-1] / STATUS_FILE, {"state": "done", "seconds": 60, "summary": summary})
@@ -61,7 +61,7 @@ def add_history(workspace: Workspace, runs: int, files: list[Path]) -> None:
         if number % 10 == 9:
             side = Side([ids[-2]], STATES, 0, 29.0, 60.0)
             comparison = Comparison(
-                *("cube", "inconclusive", "", 0.1, [-0.3, 0.5], 0.95, 0.6, "length", "min", "states", STATES),
+                *(puzzle, "inconclusive", "", 0.1, [-0.3, 0.5], 0.95, 0.6, "length", "min", "states", STATES),
                 *(side, replace(side, runs=[ids[-1]]), {"width": [width - 1, width]}, {"width": width}, [], idea.name),
             )
             folder = workspace.runs / ids[-1].replace("solve", KIND)
@@ -76,9 +76,7 @@ def speed(runs: int) -> None:
         add_history(workspace, runs, files)
 
         def command(*words: str, repeats: int = 3) -> float:
-            line = [sys.executable, "-m", "commands", *words, "--workspace", folder]
-            times = [seconds(lambda: subprocess.run(line, check=True, capture_output=True)) for _ in range(repeats)]
-            return sorted(times)[repeats // 2]
+            return sorted(shell(*words, "--workspace", folder)[1] for _ in range(repeats))[repeats // 2]
 
         last_two = [run.name for run in run_folders(workspace) if "solve" in run.name][-2:]
         figures = {

@@ -1,0 +1,1 @@
+"""Every command and Python entry point, timed. The method is in docs/timings.md."""
