@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import pairwise
@@ -30,8 +31,8 @@ class Timing(NamedTuple):
     peak_bytes: int
 
 
-def watch(command: list[str], **options: Any) -> Timing:
-    """Runs a command that must succeed. `options` are those of `subprocess.Popen`."""
+def watch(command: list[str], *, codes: Container[int] = (0,), **options: Any) -> Timing:
+    """Runs a command that must end with one of `codes`. `options` are those of `subprocess.Popen`."""
     moments, peak = [time.perf_counter()], 0
 
     def read(stream: IO[str]) -> str:
@@ -49,7 +50,7 @@ def watch(command: list[str], **options: Any) -> Timing:
                 peak = max(peak, process.memory_info().rss)
     moments.append(time.perf_counter())
     output, errors = (stream.result() for stream in streams)
-    if process.returncode:
+    if process.returncode not in codes:
         raise RuntimeError(f"{shlex.join(command)} ended with code {process.returncode}:\n{output[-2000:]}{errors}")
     return Timing(output, moments[-1] - moments[0], max(b - a for a, b in pairwise(sorted(moments))), peak)
 

@@ -18,7 +18,7 @@ from state.views.research import Research
 
 WITH_HISTORY, WITH_MODEL, STUDIES = "pancake-20", "cube-222", "studies"
 WITH_PATHS = (WITH_HISTORY, WITH_MODEL, "globe-3-4")
-WALK_MOVES = 60
+WALK_MOVES = 30
 
 
 class Size(NamedTuple):

@@ -76,19 +76,20 @@ def compare(graphs: dict[str, Graph], budget: str, folder: Path) -> Iterator[lis
     for name, graph in graphs.items():
         puzzle = graph.puzzle
         states = list(add_puzzle(workspace, name, write_scrambles(puzzle, STATES, folder / name)).states.values())
-        timing = watch([*RL, "solve", name, "--budget", budget, "--json"], cwd=folder)
+        timing = watch([*RL, "solve", name, "--budget", budget, "--json"], codes=(0, 1), cwd=folder)
+        classical = json.loads(timing.output)["classical"]
         ours = [solution.length or 0 for solution in best_paths(workspace, name).values()]
-        peer = Peer(puzzle, states, graph.diameter or max(ours), timing.seconds)
+        longest = max(ours, default=0)
+        peer = Peer(puzzle, states, graph.diameter or longest, timing.seconds)
         peer.run()
         assert all(np.array_equal(puzzle.apply(states[id], path), puzzle.goal) for id, path in peer.paths.items())
-        classical = json.loads(timing.output)["classical"]
         beyond = sum(length > (graph.diameter or length) for length in ours)
         yield [
             name,
             f"{timing.seconds:.1f}",
             _outcome(ours) + f", {classical} by the classical solver" * bool(classical),
             _outcome([len(path) for path in peer.paths.values()]),
-            f"{max(ours)}" + f", and {beyond} exceed the diameter" * bool(beyond),
+            f"{longest}" + f", and {beyond} exceed the diameter" * bool(beyond),
             f"{graph.diameter or ''}",
             f"{graph.mean_distance:.2f}" if graph.layers else "",
         ]
