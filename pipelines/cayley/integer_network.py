@@ -1,32 +1,16 @@
 """A model in 8-bit integers: one Numba kernel from piece states to the cost of each move, all within the cache."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from pipelines.cayley.model import Features, Model
-from pipelines.cayley.simd import TILE_COLUMNS, TILE_ROWS, aligned_zeros, multiply_tile, sum_rows
+from pipelines.cayley.quantisation import Quantised, quantise
+from pipelines.cayley.simd import PARTS, STRIP, TILE_COLUMNS, TILE_ROWS, activate, multiply_tile, sum_rows
 
-BLOCK_ROWS = 160 * TILE_ROWS
-"""The embedding outgrows the L2 cache, so a block of states takes it one strip of columns at a time."""
-PADDING = 64
-TOP = 127
-
-
-class Quantised(NamedTuple):
-    """Stage 0 is the embedding, the last stage is the head, and the residual layers lie between.
-
-    A stage's integer sums become `sums * gain + shift`, plus `carry` times its input.
-    Each of the three is float32 [stages, columns].
-    """
-
-    embedding: np.ndarray
-    panels: np.ndarray
-    gain: np.ndarray
-    shift: np.ndarray
-    carry: np.ndarray
+BATCH = 8 * TILE_ROWS
+"""The states whose features are looked up, and whose softmax is taken, side by side."""
 
 
 class IntegerScorer:
@@ -40,117 +24,80 @@ class IntegerScorer:
         _costs(states, self.model.features, self.network, self.q_weight, self.policy_weight, out)
 
 
-def quantise(model: Model) -> Quantised:
-    hidden = model.hidden
-    units = np.maximum(model.ranges, 1e-6) / TOP  # what one step of each activation is worth
-    gain, shift, carry = np.zeros((3, len(units) + 1, _padded(max(hidden, len(model.head)))), np.float32)
-
-    # Sums of embedding rows must fit 16 bits, however many features there are.
-    embedding, steps = _round_rows(model.embedding.T, min(TOP, (2**15 - 1) // len(model.features.a)))
-    gain[0, :hidden], shift[0, :hidden] = steps / units[0], model.biases[0] / units[0]
-    panels = []
-    for stage, layer in enumerate(model.layers, 1):
-        weights, steps = _round_rows(layer * units[stage - 1], TOP)
-        panels.append(_panels(weights))
-        gain[stage, :hidden], shift[stage, :hidden] = steps / units[stage], model.biases[stage] / units[stage]
-        carry[stage, :hidden] = units[stage - 1] / units[stage]
-    weights, steps = _round_rows(model.head * units[-1], TOP)
-    gain[-1, : len(steps)], shift[-1, : len(steps)] = steps, model.head_bias
-    table = (
-        np.pad(embedding.T, ((0, 0), (0, -hidden % PADDING))).reshape(len(model.embedding), -1, PADDING).swapaxes(0, 1)
-    )
-    return Quantised(_aligned(table), _aligned(np.concatenate([*panels, _panels(weights)])), gain, shift, carry)
-
-
-def _padded(size: int) -> int:
-    return size + -size % PADDING
-
-
-def _round_rows(matrix: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
-    """The matrix in int8, and the value of one step in each row."""
-    steps = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / top
-    return np.rint(matrix / steps[:, None]).astype(np.int8), steps
-
-
-def _panels(weights: np.ndarray) -> np.ndarray:
-    """[outputs, inputs] in the order that `multiply_tile` reads."""
-    padded = np.pad(weights, ((0, -len(weights) % PADDING), (0, -weights.shape[1] % 4)))
-    return padded.reshape(-1, TILE_COLUMNS, padded.shape[1] // 4, 4).transpose(0, 2, 1, 3)
-
-
-def _aligned(array: np.ndarray) -> np.ndarray:
-    aligned = aligned_zeros(array.shape, np.int8)
-    aligned[...] = array
-    return aligned
-
-
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _costs(
     states: np.ndarray, features: Features, network: Quantised, q_weight: float, policy_weight: float, out: np.ndarray
 ) -> None:
-    embedding, panels, gain, shift, carry = network
-    a, b, first, second = features
-    hidden, head = len(embedding) * PADDING, len(gain) - 1
-    block_rows = min(BLOCK_ROWS, len(states) + TILE_ROWS)
-    rows = np.empty((block_rows, len(a)), np.int32)
-    activations = np.empty((block_rows, hidden), np.uint8)
-    sums = np.empty((TILE_ROWS, gain.shape[1]), np.int32)
-    for block in range(0, len(states), BLOCK_ROWS):
-        size = min(BLOCK_ROWS, len(states) - block)
-        for i in range(size):
-            state = np.uint64(block + i)
-            for f in range(len(a)):
-                rows[i, f] = first[f, states[state, np.uint32(a[f])]] + second[f, states[state, np.uint32(b[f])]]
-        for strip in range(len(embedding)):
+    embedding, places, layers, head, stages, head_factors = network
+    blocks, units, outputs = layers.shape[1], len(embedding) * PARTS * STRIP, 2 * out.shape[1]
+    rows = np.empty((BATCH, len(features.a)), np.int32)
+    embedded = _scratch(BATCH, units, np.int32)
+    sums = _scratch(TILE_ROWS, max(units, outputs) + 64, np.int32)  # the last tile of a row may reach beyond its end
+    hidden, inputs = _scratch(TILE_ROWS, units, np.float32), _scratch(TILE_ROWS, units, np.uint8)
+    heads = np.zeros((outputs + 2, BATCH), np.float32)
+    for batch in range(0, len(states), BATCH):
+        size = min(BATCH, len(states) - batch)
+        _look_up(states[batch : batch + size], features, places, rows)
+        for strip in range(len(embedding)):  # the common rows of one strip fit the L1 cache
             for i in range(size):
-                sum_rows(embedding, strip, rows, i, sums)
-                for lane in range(PADDING):
-                    unit = np.uint64(strip * PADDING + lane)
-                    activations[i, unit] = _activation(sums[0, lane], gain[0, unit], shift[0, unit], np.float32(0))
-        for start in range(0, size, TILE_ROWS):
-            chunk, panel = min(TILE_ROWS, size - start), 0
-            inputs = activations[start:]
-            for stage in range(1, head + 1):
-                for column in range(0, hidden if stage < head else 2 * out.shape[1], TILE_COLUMNS):
-                    multiply_tile(inputs, panels, panel, sums, column)
-                    panel += 1
-                for i in range(chunk if stage < head else 0):
-                    for j in range(hidden):
-                        carried = np.float32(inputs[i, j]) * carry[stage, j]
-                        inputs[i, j] = _activation(sums[i, j], gain[stage, j], shift[stage, j], carried)
-            costs = out[block + start : block + start + chunk]
-            _mix(sums, gain[head], shift[head], np.float32(q_weight), np.float32(policy_weight), costs)
+                sum_rows(embedding, strip, rows[i], embedded[i])
+        for tile in range(0, size, TILE_ROWS):
+            count = min(TILE_ROWS, size - tile)
+            for i in range(count):
+                activate(embedded[tile + i], stages[0], blocks, False, hidden[i], inputs[i])
+            for layer in range(len(layers)):
+                for block in range(blocks):
+                    _multiply(inputs, block * (units // blocks), layers[layer, block], sums)
+                for i in range(count):
+                    activate(sums[i], stages[layer + 1], blocks, True, hidden[i], inputs[i])
+            _multiply(inputs, 0, head[: -(-outputs // TILE_COLUMNS)], sums)
+            for output in range(outputs):
+                gain, bias = head_factors[0, output], head_factors[1, output]
+                for i in range(TILE_ROWS):
+                    heads[output, np.uint64(tile + i)] = np.float32(sums[i, output]) * gain + bias
+        _mix(heads, np.float32(q_weight), np.float32(policy_weight), out[batch : batch + size])
 
 
 @njit(inline="always")
-def _activation(total: np.int32, gain: np.float32, shift: np.float32, carried: np.float32) -> np.int32:
-    value = max(np.float32(total) * gain + shift, np.float32(0)) + carried + np.float32(0.5)
-    return np.int32(min(value, np.float32(TOP)))
+def _scratch(rows: int, columns: int, dtype: type) -> np.ndarray:
+    """Starts on a cache line."""
+    spare = np.empty(rows * columns + 64, dtype)
+    start = -np.int64(spare.ctypes.data) % 64 // spare.itemsize
+    return spare[start : start + rows * columns].reshape(rows, columns)
 
 
 @njit(inline="always")
-def _mix(
-    sums: np.ndarray,
-    gain: np.ndarray,
-    shift: np.ndarray,
-    q_weight: np.float32,
-    policy_weight: np.float32,
-    out: np.ndarray,
-) -> None:
-    """From the head's sums to weighted Q plus surprisal."""
+def _look_up(states: np.ndarray, features: Features, places: np.ndarray, rows: np.ndarray) -> None:
+    a, b, first, second = features
+    for f in range(len(a)):
+        piece, other = np.uint64(a[f]), np.uint64(b[f])
+        for i in range(len(states)):
+            rows[i, f] = places[np.uint32(first[f, states[i, piece]] + second[f, states[i, other]])]
+
+
+@njit(inline="always")
+def _multiply(inputs: np.ndarray, unit: int, panels: np.ndarray, sums: np.ndarray) -> None:
+    for panel in range(len(panels)):
+        multiply_tile(inputs, unit, panels[panel], sums, unit + panel * TILE_COLUMNS)
+
+
+@njit(inline="always")
+def _mix(heads: np.ndarray, q_weight: np.float32, policy_weight: np.float32, out: np.ndarray) -> None:
+    """Weighted Q plus surprisal. heads: [2 * moves + 2, BATCH], Q, the logits and two rows to work in."""
     moves = out.shape[1]
+    top, total = heads[2 * moves], heads[2 * moves + 1]
+    for i in range(BATCH):
+        top[i], total[i] = -1e30, 0
+    for m in range(moves, 2 * moves):
+        for i in range(BATCH):
+            top[i] = max(top[i], heads[m, i])
+    for m in range(moves, 2 * moves):
+        for i in range(BATCH):
+            total[i] += _exp(heads[m, i] - top[i])
     for i in range(len(out)):
-        top = np.float32(-1e30)
+        normaliser = top[i] + math.log(total[i])
         for m in range(moves):
-            out[i, m] = np.float32(sums[i, moves + m]) * gain[moves + m] + shift[moves + m]
-            top = max(top, out[i, m])
-        total = np.float32(0)
-        for m in range(moves):
-            total += _exp(out[i, m] - top)
-        normaliser = top + math.log(total)
-        for m in range(moves):
-            q = np.float32(sums[i, m]) * gain[m] + shift[m]
-            out[i, m] = q_weight * q + policy_weight * (normaliser - out[i, m])
+            out[i, m] = q_weight * heads[m, i] + policy_weight * (normaliser - heads[np.uint64(moves + m), i])
 
 
 @njit(inline="always")

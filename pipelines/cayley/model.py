@@ -15,10 +15,11 @@ from pipelines.errors import InputError
 from pipelines.files import replacing
 
 FORMAT = 1
+MAX_BLOCKS = 8
 MODEL_FILE = "model.safetensors"
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 WEIGHTS = ("embedding", "layers", "biases", "head", "head_bias", "ranges")
-DESCRIPTION = ("fingerprint", "symmetries", "depth", "scoring", "facts")
+DESCRIPTION = ("fingerprint", "symmetries", "blocks", "depth", "scoring", "facts")
 
 
 class Features(NamedTuple):
@@ -60,8 +61,9 @@ class Model:
 
     embedding: [rows, hidden]. layers: [layers, hidden, hidden]. biases: [layers + 1, hidden].
     head: [2 * moves + 1, hidden].
-    ranges: [layers + 1, hidden], how large each activation gets, for integer inference.
     symmetries: the order of the group under which the weights are tied.
+    blocks: a layer's weights from block j of the units to block i depend only on i XOR j; see `tying.py`.
+    ranges: [layers + 1, hidden], how large each activation gets after `hadamard` mixes the blocks.
     depth: the length of its training walks. scoring: `q` if its Q and policy heads are trained, else `value`.
     facts: how it was made: recipe, samples, parent, command.
     """
@@ -75,6 +77,7 @@ class Model:
     head_bias: np.ndarray
     ranges: np.ndarray
     symmetries: int = 1
+    blocks: int = 1
     depth: int = 20
     scoring: str = "q"
     mixture: Mixture = dataclasses.field(default_factory=Mixture)
@@ -107,8 +110,14 @@ class Model:
             features = Features(*(file.get_tensor(f"features.{name}") for name in Features._fields))
             runs = {name: file.get_tensor(name).take(file.get_tensor(f"{name}.index"), axis=0) for name in WEIGHTS}
         weights = {name: run.reshape(*run.shape[:-2], run.shape[-2] * run.shape[-1]) for name, run in runs.items()}
-        described = {name: header[name] for name in DESCRIPTION}
+        described = {name: header[name] for name in DESCRIPTION if name in header}
         return cls(features=features, mixture=Mixture(**header["mixture"]), **weights, **described)
+
+
+def hadamard(blocks: int) -> np.ndarray:
+    """float32 [blocks, blocks]: the Walsh-Hadamard transform. Applied twice, it multiplies by `blocks`."""
+    index = np.arange(blocks)
+    return np.where(np.bitwise_count(index[:, None] & index) % 2, -1, 1).astype(np.float32)
 
 
 def shipped_model(puzzle: Puzzle) -> Path | None:

@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import pad
 
-from pipelines.cayley.embedding import FeatureSum, sum_of_rows
-from pipelines.cayley.model import Features, Model
+from pipelines.cayley.embedding import Embedding
+from pipelines.cayley.model import Features, Model, hadamard
 from pipelines.cayley.pieces import Pieces
+from pipelines.cayley.tied import Tied
 from pipelines.cayley.tying import Tying
 
-RANGE_QUANTILE = 0.99999
+LAYER_RATE, HEAD_RATE = 110, 36
+"""Their learning rates, as multiples of the embedding's rate divided by the number of units."""
 
 
 class Heads(NamedTuple):
@@ -23,25 +25,11 @@ class Heads(NamedTuple):
     value: Tensor
 
 
-class Tied(nn.Module):
-    """A matrix assembled from shared runs of channels."""
-
-    index: Tensor
-
-    def __init__(self, index: np.ndarray, channels: int, deviation: float) -> None:
-        super().__init__()
-        self.register_buffer("index", torch.tensor(index, dtype=torch.int32), persistent=False)
-        self.runs = nn.Parameter(torch.randn(int(index.max()) + 1, channels) * deviation)
-
-    def forward(self, dtype: torch.dtype = torch.float32) -> Tensor:
-        return sum_of_rows(self.index.view(-1, 1), self.runs.to(dtype)).view(len(self.index), -1)
-
-    @torch.no_grad()
-    def assign(self, dense: np.ndarray) -> None:
-        self.runs[self.index.flatten()] = torch.tensor(dense).reshape(-1, self.runs.shape[1]).to(self.runs)
-
-
 class Network(nn.Module):
+    hadamard: Tensor
+    usage: Tensor
+    means: Tensor
+
     def __init__(
         self, pieces: Pieces, features: Features, tying: Tying, *, hidden: int, layers: int, depth: int
     ) -> None:
@@ -49,39 +37,60 @@ class Network(nn.Module):
         super().__init__()
         self.pieces, self.features, self.symmetries = pieces, features, tying.order
         self.depth, self.q_unit, self.q_middle = depth, depth / 8, depth / 2
-        channels = hidden // tying.order
-        self.feature_sum = FeatureSum(features)
-        self.embedding = Tied(tying.embedding(pieces, features), channels, 0.5 * len(features.a) ** -0.5)
-        layer_index = tying.layer(channels)
-        self.layers = nn.ModuleList(Tied(layer_index, channels, 0.5 * hidden**-0.5) for _ in range(layers))
-        self.biases = Tied(np.arange(layers + 1)[:, None].repeat(tying.order, axis=1), channels, 0)
-        self.head = Tied(_for_all_heads(tying.per_move()), channels, 0.1 * hidden**-0.5)
+        self.hidden, self.blocks, self.channels = hidden, tying.blocks, hidden // tying.order
+        self.embedding = Embedding(features, tying.embedding(pieces, features), self.channels, self.blocks)
+        layer_index = tying.layer(self.channels)
+        self.layers = nn.ModuleList(Tied(layer_index, self.channels, 0.5 * hidden**-0.5) for _ in range(layers))
+        self.head = Tied(_for_all_heads(tying.per_move()), self.channels, 0.1 * hidden**-0.5)
+        self.biases = nn.Parameter(torch.zeros(layers + 1, self.channels))
         self.head_bias = Tied(_for_all_heads(tying.symmetries.moves.min(axis=0)[:, None]), 1, 0)
+        self.register_buffer("hadamard", torch.tensor(hadamard(self.blocks)), persistent=False)
+        self.register_buffer("usage", torch.zeros(len(self.embedding.runs)))
+        self.register_buffer("means", torch.zeros(layers + 1, self.channels))
 
     def forward(self, states: Tensor, dtype: torch.dtype = torch.float32) -> Heads:
-        hidden = self._activations(states, dtype)[-1]
-        outputs = linear(hidden, self.head(dtype)).float() + self.head_bias().T
+        hidden, head = self._activations(states, dtype)[-1], self.head()
+        products = hidden @ self.embedding.by_block(head.to(dtype)).mT
+        outputs = products.sum(dim=0, dtype=torch.float32) + self._head_bias(head)
         q, logits = outputs[:, :-1].chunk(2, dim=1)
         return Heads(q * self.q_unit + self.q_middle, logits, outputs[:, -1] * self.q_unit + self.q_middle)
+
+    def learning_rates(self) -> list[tuple[list[Tensor], float]]:
+        """Groups of weights, each with its share of the learning rate."""
+        return [
+            ([self.embedding.runs, self.biases, self.head_bias.runs], 1),
+            (list(self.layers.parameters()), LAYER_RATE / self.hidden),
+            ([self.head.runs], HEAD_RATE / self.hidden),
+        ]
+
+    @torch.no_grad()
+    def recentre(self, states: Tensor) -> None:
+        """Makes each weight act on its input's departure from the mean on these states. No output changes.
+
+        Inputs are never negative, so a step would otherwise push all of a channel's weights one way and switch it off.
+        """
+        biases, head_bias = self._biases([layer() for layer in self.layers]), self._head_bias(self.head())
+        self.means = self._by_channel(self._activations(states, torch.float32)).mean(dim=(1, 2, 3))
+        self.usage = self.embedding.usage(states)
+        self._set_biases(biases, head_bias)
 
     @torch.no_grad()
     def export(self, states: Tensor, **described: Any) -> Model:
         """The dense model. `states` are a sample on which to measure the activations."""
-        activations = torch.stack(self._activations(states, torch.float32))
-        per_channel = activations.view(len(activations), -1, self.biases.runs.shape[1])
-        ranges = per_channel.topk(int(per_channel.shape[1] * (1 - RANGE_QUANTILE)) + 1, dim=1).values[:, -1]
-        unit, middle = self._head_scale()
-        hidden = activations.shape[2]
+        mixed = self._by_channel(list(map(self._mix_blocks, self._activations(states, torch.float32))))
+        ranges = mixed.abs().amax(dim=(2, 3)).repeat(1, 1, self.symmetries // self.blocks).flatten(1)
+        layers, head, (unit, middle) = [layer() for layer in self.layers], self.head(), self._head_scale()
         return Model(
             self.pieces.puzzle.fingerprint,
             self.features,
             embedding=_array(self.embedding()),
-            layers=np.array([_array(layer()) for layer in self.layers], np.float32).reshape(-1, hidden, hidden),
-            biases=_array(self.biases()),
-            head=_array(self.head()) * unit[:, None],
-            head_bias=_array(self.head_bias())[:, 0] * unit + middle,
-            ranges=_array(ranges.repeat(1, self.symmetries)),
+            layers=np.array(list(map(self._dense, layers)), np.float32).reshape(-1, self.hidden, self.hidden),
+            biases=_array(self._biases(layers).repeat(1, self.symmetries)),
+            head=_array(head) * unit[:, None],
+            head_bias=_array(self._head_bias(head)) * unit + middle,
+            ranges=_array(ranges),
             symmetries=self.symmetries,
+            blocks=self.blocks,
             depth=self.depth,
             **described,
         )
@@ -89,19 +98,50 @@ class Network(nn.Module):
     def assign(self, model: Model) -> None:
         """Takes over the weights of a model of the same shape."""
         unit, middle = self._head_scale()
-        self.embedding.assign(model.embedding)
+        self.embedding.assign(torch.tensor(model.embedding))
         for layer, dense in zip(self.layers, model.layers, strict=True):
-            layer.assign(dense)  # type: ignore[operator]
-        self.biases.assign(model.biases)
-        self.head.assign(model.head / unit[:, None])
-        self.head_bias.assign((model.head_bias - middle) / unit)
+            layer.assign(torch.tensor(dense[: self.hidden // self.blocks]))  # type: ignore[operator]
+        self.head.assign(torch.tensor(model.head / unit[:, None]))
+        self._set_biases(torch.tensor(model.biases[:, : self.channels]), torch.tensor((model.head_bias - middle) / unit))
 
     def _activations(self, states: Tensor, dtype: torch.dtype) -> list[Tensor]:
-        biases = self.biases(dtype)
-        stages = [(self.feature_sum(states, self.embedding(dtype)) + biases[0]).relu_()]
-        for layer, bias in zip(self.layers, biases[1:], strict=True):
-            stages.append(stages[-1] + linear(stages[-1], layer(dtype), bias).relu_())
+        """Each is [blocks, n, units of a block], padded with zeros to whole vectors."""
+        layers = [layer() for layer in self.layers]
+        first_bias, *biases = map(self.embedding.by_unit, self._biases(layers).to(dtype))
+        stages = [(self.embedding.sums(states, dtype) + first_bias).relu_()]
+        for layer, bias in zip(layers, biases, strict=True):
+            stages.append(stages[-1] + (self._multiply(stages[-1], layer) + bias).relu_())
         return stages
+
+    def _multiply(self, inputs: Tensor, first_rows: Tensor) -> Tensor:
+        """What the dense layer does, as one small product a block."""
+        weights = self._mix_blocks(self.embedding.by_block(pad(first_rows, (0, 0, 0, self.embedding.padding))))
+        return self._mix_blocks(self._mix_blocks(inputs) @ (weights / self.blocks).to(inputs.dtype).mT)
+
+    def _mix_blocks(self, blocks: Tensor) -> Tensor:
+        return (self.hadamard.to(blocks.dtype) @ blocks.flatten(1)).view_as(blocks) if self.blocks > 1 else blocks
+
+    def _by_channel(self, stages: list[Tensor]) -> Tensor:
+        """[stages, blocks, n, symmetries of a block, channels]."""
+        return torch.stack(stages)[..., : self.embedding.size].unflatten(3, (-1, self.channels))
+
+    def _dense(self, first_rows: Tensor) -> np.ndarray:
+        by_block, block = _array(first_rows).reshape(len(first_rows), self.blocks, -1), np.arange(self.blocks)
+        return np.concatenate([by_block[:, block ^ i] for i in block])
+
+    def _biases(self, layers: list[Tensor]) -> Tensor:
+        """[layers + 1, channels], less what the mean inputs add."""
+        means = self.means.repeat(1, self.symmetries)
+        added = (layer[: self.channels] @ mean for layer, mean in zip(layers, means, strict=False))
+        return self.biases - torch.stack([self.usage @ self.embedding.runs, *added])
+
+    def _head_bias(self, head: Tensor) -> Tensor:
+        return self.head_bias()[:, 0] - head @ self.means[-1].repeat(self.symmetries)
+
+    @torch.no_grad()
+    def _set_biases(self, biases: Tensor, head_bias: Tensor) -> None:
+        self.biases += biases - self._biases([layer() for layer in self.layers])
+        self.head_bias.assign(self.head_bias()[:, 0] + head_bias - self._head_bias(self.head()))
 
     def _head_scale(self) -> np.ndarray:
         """The factor and the offset that take each raw output to a distance or a logit."""

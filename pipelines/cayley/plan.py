@@ -14,7 +14,8 @@ from pipelines.cayley.settings import TrainSettings
 from pipelines.cayley.symmetries import find_symmetries
 from pipelines.errors import InputError
 
-MIN_CHANNELS = 8
+LEARNING_RATE = 0.02
+MIN_CHANNELS = 6
 MAX_EMBEDDING_WEIGHTS = 1 << 27
 GPU_SPEED = 30
 """Roughly how many CPU seconds a GPU second is worth."""
@@ -55,7 +56,7 @@ def make_plan(ball: Ball, features: Features, settings: TrainSettings, *, gpu: b
         symmetries=symmetries,
         walk_length=settings.walk_length or (start.depth if start else natural_walk_length(ball, features)),
         batch=settings.batch or min(1 << int(math.log2(batch)), 1 << 15),
-        learning_rate=settings.learning_rate or (0.2 if start else 1) * min(7e-3, 3 / hidden),
+        learning_rate=settings.learning_rate or (0.2 if start else 1) * LEARNING_RATE,
     )
 
 

@@ -18,7 +18,7 @@ from pipelines.cayley.augmentation import augmented
 from pipelines.cayley.ball import Ball
 from pipelines.cayley.devices import choose_device, fastest_dtype
 from pipelines.cayley.features import derive_features
-from pipelines.cayley.model import MODEL_FILE, Model
+from pipelines.cayley.model import MAX_BLOCKS, MODEL_FILE, Model
 from pipelines.cayley.network import Network
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.plan import make_plan, natural_walk_length
@@ -40,6 +40,7 @@ VALIDATE_AT = (0.3, 0.7, 1.0)
 VALIDATION_SHARE = 0.01
 """Of the budget, for each of the five validations: three checkpoints and two other mixtures."""
 CURVE_POINTS = 100
+STEPS_PER_CENTRING, STATES_PER_CENTRING = 32, 256
 
 
 @dataclass
@@ -78,12 +79,13 @@ class Trainer:
         self.plan = plan = make_plan(ball, features, settings, gpu=gpu, start=start)
 
         torch.manual_seed(settings.seed)
-        tying = Tying(find_symmetries(puzzle).subgroup(plan.symmetries))
+        tying = Tying(find_symmetries(puzzle).subgroup(plan.symmetries), start.blocks if start else MAX_BLOCKS)
         self.network = Network(pieces, features, tying, hidden=plan.hidden, layers=plan.layers, depth=plan.walk_length)
         if start:
             self.network.assign(start)
         self.network.to(self.device)
-        self.optimizer = torch.optim.AdamW(self.network.parameters(), betas=(0.9, 0.99), fused=True)
+        groups = [{"params": weights, "share": share} for weights, share in self.network.learning_rates()]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
         walker = Walker(pieces, self.device, settings.seed)
         self.recipe = recipe(self.network, walker, ball, plan, parent, np.random.default_rng(settings.seed))
@@ -154,7 +156,9 @@ class Trainer:
     def _step(self, targets: Targets) -> torch.Tensor:
         done = self.progress.done
         for group in self.optimizer.param_groups:  # a short warm-up, a plateau, and a long linear fall
-            group["lr"] = self.plan.learning_rate * min(0.02 + done / 0.02, 1, (1 - done) / 0.7)
+            group["lr"] = self.plan.learning_rate * group["share"] * min(0.02 + done / 0.02, 1, (1 - done) / 0.7)
+        if self.progress.step % min(1 + self.progress.step // 8, STEPS_PER_CENTRING) == 0:
+            self.network.recentre(targets.states[:STATES_PER_CENTRING])
         losses = self.recipe.losses(self.network(targets.states, self.dtype), targets)
         loss = torch.stack(list(losses.values())).sum()
         self.optimizer.zero_grad()

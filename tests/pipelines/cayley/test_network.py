@@ -12,7 +12,6 @@ from pipelines.cayley import simd
 from pipelines.cayley.augmentation import augmented
 from pipelines.cayley.ball import Ball
 from pipelines.cayley.builtin import cube3
-from pipelines.cayley.embedding import sum_of_rows
 from pipelines.cayley.features import derive_features
 from pipelines.cayley.integer_network import IntegerScorer
 from pipelines.cayley.model import Mixture, Model
@@ -73,15 +72,29 @@ def test_the_cube_first_pairs_each_corner_with_its_edges_in_one_table():
     assert len(np.unique(rows[:, 20:44])) == 24 * 24 and rows[:, 44:].min() > rows[:, :44].max()
 
 
-def test_the_quick_gradient_is_the_true_one():
-    rows = torch.randint(7, (20, 3), dtype=torch.int32, generator=torch.Generator().manual_seed(0))
-    table = torch.ones((9, 4), dtype=torch.float64, requires_grad=True)
-    assert torch.autograd.gradcheck(lambda table: sum_of_rows(rows, table), table)
+@pytest.mark.parametrize(("symmetries", "channels", "blocks"), [(48, 5, 8), (12, 7, 4), (1, 50, 1)])
+def test_integer_sums_and_their_gradient_are_the_true_ones(symmetries, channels, blocks):
+    network, tying, states = random_network(cube3(), symmetries, channels)
+    embedding, rows = network.embedding, torch.tensor(network.features.rows(states.numpy()))
+    quick, true = embedding.sums(states, torch.float32), embedding()[rows].sum(dim=1)
+    direction = torch.randn_like(true) + 1
+    gradients = [torch.autograd.grad(sums, embedding.runs, direction)[0] for sums in (quick, true)]
+    assert tying.blocks >= blocks
+    assert (quick - true).norm() < 0.02 * true.norm()
+    assert (gradients[0] - gradients[1]).norm() < 0.01 * gradients[1].norm()
 
 
-@pytest.mark.parametrize("layers", [0, 2])
-def test_integers_agree_with_torch(layers):
-    network, _, states = random_network(cube3(), layers=layers)
+def test_a_layer_in_blocks_is_the_dense_layer():
+    network, _, states = random_network(cube3(), 48, layers=1)
+    model, (first, second) = network.export(states), network._activations(states, torch.float32)
+    dense = first + (first @ torch.tensor(model.layers[0]).T + torch.tensor(model.biases[1])).relu()
+    assert model.blocks == 8
+    torch.testing.assert_close(second, dense, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(24, 5, 0), (24, 5, 2), (48, 7, 2), (2, 70, 1), (1, 300, 1)])
+def test_integers_agree_with_torch(shape):
+    network, _, states = random_network(cube3(), *shape)
     model, heads = network.export(states, mixture=Mixture(0.5, 0.7, 1.0)), network(states)
     expected = (0.7 * heads.q - heads.logits.log_softmax(dim=1)).detach().numpy()
     costs, encoded = np.empty_like(expected), states.numpy().astype(np.uint8)
