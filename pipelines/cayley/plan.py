@@ -7,15 +7,18 @@ import numpy as np
 
 from pipelines.cayley.ball import Ball
 from pipelines.cayley.group import group_order
-from pipelines.cayley.model import Features, Mixture, Model
+from pipelines.cayley.model import MAX_BLOCKS, Features, Mixture, Model
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.settings import TrainSettings
+from pipelines.cayley.simd import PARTS, STRIP
 from pipelines.cayley.symmetries import find_symmetries
 from pipelines.errors import InputError
 
 LEARNING_RATE = 0.02
 MIN_CHANNELS = 6
+UNITS_AT_ONCE = PARTS * STRIP
+"""The kernels pad a layer to a multiple of this."""
 MAX_EMBEDDING_WEIGHTS = 1 << 27
 GPU_SPEED = 30
 """Roughly how many CPU seconds a GPU second is worth."""
@@ -41,15 +44,17 @@ def make_plan(ball: Ball, features: Features, settings: TrainSettings, *, gpu: b
                 raise InputError(f"{name} is {getattr(settings, name)}, but the model to go on from has {value}")
         hidden, layers, symmetries = shape.values()
     else:
-        hidden = settings.hidden or _hidden(log_state_count(puzzle), seconds, features.row_count)
-        layers = (1 if seconds < 3600 else 2) if settings.layers is None else settings.layers
+        hidden = settings.hidden or _hidden(seconds, features.row_count)
         most = min(settings.symmetries or max(hidden // MIN_CHANNELS, 1), hidden)
         symmetries = len(find_symmetries(puzzle).subgroup(most))
         hidden -= hidden % symmetries
-    if features.row_count * hidden > MAX_EMBEDDING_WEIGHTS:
-        raise InputError(f"{features.row_count:,} features of {hidden} units are too many to train; lower --hidden")
-    # Each step expands the whole embedding, so a large one wants large batches.
-    batch = max(1024 * math.sqrt(seconds / 60), 0.7 * features.row_count, 512)
+        second_layer_pays = seconds * min(symmetries, MAX_BLOCKS) >= 3600  # symmetry makes a layer cheap
+        layers = 1 + second_layer_pays if settings.layers is None else settings.layers
+    if features.row_count * max(hidden, UNITS_AT_ONCE) > MAX_EMBEDDING_WEIGHTS:
+        remedy = "lower --hidden" if hidden > UNITS_AT_ONCE else "use `rl polish --ops classical`"
+        raise InputError(f"{features.row_count:,} features of {hidden} units are too many to train; {remedy}")
+    # Each step lays out the embedding's distinct rows, so a large one wants large batches.
+    batch = max(700 * math.sqrt(seconds / 60), 0.15 * features.row_count / min(symmetries, MAX_BLOCKS), 256)
     return Plan(
         hidden=hidden,
         layers=layers,
@@ -85,10 +90,10 @@ def default_mixture(walk_length: int) -> Mixture:
     return Mixture(round(max(1 - 8 / walk_length, 0.4), 2), round(min((23 / walk_length) ** 2.5, 2), 4), 1.0)
 
 
-def _hidden(log_states: float, seconds: float, rows: int) -> int:
-    """At equal cost one wide layer learns more than three narrow ones. Integer inference works in steps of 64."""
-    wanted = 670 * (seconds / 300) ** 0.2 * (log_states / 45) ** 0.15
-    return int(np.clip(min(wanted, (1 << 23) / rows) // 64, 1, 16)) * 64
+def _hidden(seconds: float, rows: int) -> int:
+    """At equal cost a wide first layer learns more than further layers do."""
+    wanted = min(670 * (seconds / 300) ** 0.2, (1 << 23) / rows)
+    return int(np.clip(round(wanted / UNITS_AT_ONCE), 1, 6)) * UNITS_AT_ONCE
 
 
 def _parting_rate(pieces: Pieces, features: Features) -> float:

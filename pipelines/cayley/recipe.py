@@ -15,7 +15,7 @@ from pipelines.cayley.network import Heads, Network
 from pipelines.cayley.plan import Plan, default_mixture
 from pipelines.cayley.walks import Samples, Walker
 
-SAMPLES_AT_ONCE = 1 << 17
+LABELS_AT_ONCE = 1 << 20
 ParentRole = Literal["optional", "start", "teacher"]
 
 
@@ -78,7 +78,7 @@ class BaseRecipe:
 
     def walk_batches(self, count: int | None = None) -> list[Samples]:
         """By default as many as are worth making in one go."""
-        count = count or max(SAMPLES_AT_ONCE // self.plan.batch, 1)
+        count = count or max(LABELS_AT_ONCE // len(self.ball.pieces.step) // self.plan.batch, 1)
         return self.walker.batches(self.plan.batch, count, self.plan.walk_length)
 
     def fresh_scrambles(self, count: int) -> np.ndarray:

@@ -39,6 +39,8 @@ CHECKPOINT_SECONDS = 30
 VALIDATE_AT = (0.3, 0.7, 1.0)
 VALIDATION_SHARE = 0.01
 """Of the budget, for each of the five validations: three checkpoints and two other mixtures."""
+SHORT_BUDGET = 20
+"""In fewer seconds than this, only the finished model is validated."""
 CURVE_POINTS = 100
 STEPS_PER_CENTRING, STATES_PER_CENTRING = 32, 256
 
@@ -105,15 +107,15 @@ class Trainer:
         try:
             if self.starts_trained and not self.progress.best:
                 self._consider(self._model(), benefit_of_doubt=True)
-            batches = self._batches()
-            for until in VALIDATE_AT[self.progress.validations :]:
+            batches, short = self._batches(), self.settings.budget < SHORT_BUDGET
+            for until in (VALIDATE_AT[-1:] if short else VALIDATE_AT)[self.progress.validations :]:
                 self._fit(batches, until)
                 kept = self._consider(self._model(), benefit_of_doubt=True)
                 self.progress.validations += 1
                 self._save()
                 if self.recipe.stops_early and not kept:
                     break
-            for candidate in other_mixtures(Model.load(folder / MODEL_FILE, self.puzzle)):
+            for candidate in () if short else other_mixtures(Model.load(folder / MODEL_FILE, self.puzzle)):
                 self._consider(candidate, benefit_of_doubt=False)
         except KeyboardInterrupt:
             self._save()

@@ -20,6 +20,8 @@ MIN_SCRAMBLES = 4
 SEED = 2**40
 """Beyond the range of --seed, so that no generated test set has these scrambles."""
 UNSOLVED_IN_WALKS = 6
+MOST_CHILDREN = 1 << 15
+"""In one step of a beam."""
 
 
 class Validator:
@@ -29,7 +31,8 @@ class Validator:
         """`seconds` is the time for one model. It decides how many of the scrambles are used."""
         self.pieces, self.depth, self.seconds = pieces, natural_walk_length, seconds
         self.settings = SearchSettings(device="cuda", devices=1) if gpu else SearchSettings(device="cpu")
-        self.width = 1 << int(np.clip(round(2 * math.log2(natural_walk_length)), 6, 10))
+        wanted = min(natural_walk_length**2, MOST_CHILDREN / len(pieces.step))
+        self.width = 1 << int(np.clip(round(math.log2(wanted)), 6, 10))
         self.states = scrambled(pieces.puzzle, SCRAMBLES, np.random.default_rng(SEED)).states
 
     def solver(self, model: Model) -> Solver:
@@ -48,13 +51,18 @@ class Validator:
 
 
 def clearly_shorter(lengths: list[int], other: list[int]) -> bool:
-    """Whether `lengths` beat `other` by two standard errors, on the scrambles that both have."""
-    gains = np.array([theirs - ours for ours, theirs in zip(lengths, other, strict=False)])
-    return len(gains) > 1 and bool(gains.mean() > 2 * gains.std(ddof=1) / math.sqrt(len(gains)))
+    """Whether `lengths` beat `other` by two standard errors of the signed ranks, on the scrambles that both have.
+
+    Ranks, because a narrow beam's few failures would otherwise drown every other difference.
+    """
+    gains = np.array([theirs - ours for ours, theirs in zip(lengths, other, strict=False) if theirs != ours])
+    sizes = np.sort(np.abs(gains))
+    ranks = (sizes.searchsorted(np.abs(gains)) + sizes.searchsorted(np.abs(gains), "right") + 1) / 2
+    return bool(np.sign(gains) @ ranks > 2 * np.linalg.norm(ranks))
 
 
 def other_mixtures(model: Model) -> Iterator[Model]:
     """The model with more, and with less, trust in its predicted distances."""
     mixture = model.mixture
-    for factor in (3, 1 / 3) if model.scoring == "q" and mixture.policy_weight else ():
+    for factor in (2, 1 / 2) if model.scoring == "q" and mixture.policy_weight else ():
         yield dataclasses.replace(model, mixture=mixture._replace(q_weight=round(mixture.q_weight * factor, 4)))
