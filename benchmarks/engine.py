@@ -17,7 +17,8 @@ from pipelines.cayley.builtin import cube3, scrambled
 from pipelines.cayley.integer_network import IntegerScorer
 from pipelines.cayley.model import Model, shipped_model
 from pipelines.cayley.settings import SearchSettings
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 
 
 def product_seconds(model: Model) -> float:

@@ -25,7 +25,8 @@ from pipelines.cayley.model import MODEL_FILE, Model
 from pipelines.cayley.module_scorer import module_scorer
 from pipelines.cayley.puzzle import Moves, Puzzle
 from pipelines.cayley.settings import SearchSettings, TrainSettings
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 from pipelines.cayley.training import train
 
 TRAINING_SECONDS = 300

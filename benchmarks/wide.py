@@ -25,7 +25,8 @@ from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.schedule import fill_budget
 from pipelines.cayley.settings import SearchSettings, TrainSettings
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 from pipelines.cayley.wide import shape
 from pipelines.cayley.wide.accelerator import Accelerator, members_of
 from pipelines.cayley.wide.hardware import choose_mesh

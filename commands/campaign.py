@@ -1,6 +1,5 @@
 """`rl campaign`."""
 
-import time
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,19 +7,20 @@ import typer
 
 from commands.options import PuzzleArgument
 from commands.running import Request, run_command
-from commands.searching import build_solver, choose_models, named_models, resumable, seconds_left
+from commands.searching import Budget, build_solver, choose_models, named_models, resumable
 from pipelines.cayley.competition import Competition, select_ids
 from pipelines.cayley.settings import CampaignSettings
 from state.best_paths import Tally, best_paths
 from state.models import model_facts
 from state.puzzles import load_puzzle
 from state.recorder import Recorder
+from state.records import SAMPLE
 from state.solutions import OWN, SolutionWriter
 from state.widths import record_width, searched_widths
 
 if TYPE_CHECKING:
     from pipelines.cayley.polish.schedule import Held
-    from pipelines.cayley.solver import Result
+    from pipelines.cayley.task import Result
 
 CLASSICAL_SHARE = 0.05
 
@@ -34,11 +34,10 @@ def campaign(request: Request[CampaignSettings], puzzle: PuzzleArgument) -> None
     workspace, settings = request.workspace, request.settings
     competition = load_puzzle(workspace, puzzle)
     states = {id: competition.states[id] for id in select_ids(settings.ids, competition)}
-    named_models(request, competition.puzzle)  # a wrong one is refused before any work
+    facts = {"fingerprint": competition.puzzle.fingerprint, "test_set": competition.digest}
+    facts |= model_facts(named_models(request, competition.puzzle))  # a wrong or a changed one is refused at once
     before = Tally.of(best_paths(workspace, puzzle, OWN).values())
-    with request.start(
-        "campaign", puzzle, fingerprint=competition.puzzle.fingerprint, test_set=competition.digest
-    ) as run:
+    with request.start("campaign", puzzle, **facts) as run:
         try:
             _work(request, puzzle, competition, states, run)
         finally:
@@ -64,16 +63,16 @@ def _work(
     from state.polishing import paths_to_polish
 
     workspace, settings, puzzle = request.workspace, request.settings, competition.puzzle
-    writer, started = SolutionWriter(run, competition), time.monotonic()
-    _give_first_paths(request, name, competition, states, writer)
-    sources = choose_models(request, name, puzzle, states.values(), settings.budget)
-    run.amend(**model_facts(sources))
-    seconds = seconds_left(request, time.monotonic() - started)
-    solver = build_solver(request, puzzle, sources)
-    polish_settings = PolishSettings(seed=settings.seed, ball=settings.ball, threads=settings.threads)
-    polisher = Polisher(puzzle, polish_settings, beam_resolver(solver, polish_settings.width))
-    solver.warm_up()
-    polisher.prepare()
+    writer, budget = SolutionWriter(run, competition), Budget(request)
+    with budget.preparing():
+        _give_first_paths(request, name, competition, states, writer)
+        sources = choose_models(request, name, puzzle, states.values(), settings.budget)
+        run.amend(**model_facts(sources))
+        solver = build_solver(request, puzzle, sources)
+        polish_settings = PolishSettings(seed=settings.seed, ball=settings.ball, threads=settings.threads)
+        polisher = Polisher(puzzle, polish_settings, beam_resolver(solver, polish_settings.width))
+        solver.warm_up()
+        polisher.prepare()
     held = {one.id: one for one in paths_to_polish(workspace, name, competition, list(states), own_only=True)}
 
     def show() -> None:
@@ -94,7 +93,7 @@ def _work(
     widths = searched_widths(workspace, competition, run.record.get("model_hash"))
     work = Campaign(solver, polisher, states, held, widths, on_search, on_gain)
     with resumable(solver, run):
-        work.run(seconds)
+        work.run(budget.left())
 
 
 def _give_first_paths(
@@ -105,20 +104,11 @@ def _give_first_paths(
     writer: SolutionWriter,
 ) -> None:
     """Classical paths for the states that have none and, while that is quick, for those with only the sample's."""
-    from pipelines.cayley.classical import ClassicalSolver
+    from pipelines.cayley.campaign import first_paths
 
     best = best_paths(request.workspace, name, OWN)
-    lengths = {id: best[id].length or 0 for id in states if id in best and best[id].run == "sample"}
-    ids = [id for id in states if id not in best] + sorted(lengths, key=lambda id: -lengths[id])
-    if not ids:
-        return
-    writer.recorder.log("Giving every state a first path with the classical solver.")
-    solver = ClassicalSolver(competition.puzzle)
-    deadline = time.monotonic() + CLASSICAL_SHARE * request.settings.budget
-    for id in ids:
-        started = time.monotonic()
-        if id in lengths and started > deadline:
-            return
-        path = solver.solve(states[id])
-        if len(path) < lengths.get(id, len(path) + 1):
-            writer.add(id, path, time.monotonic() - started)
+    to_beat = {id: solution.length or 0 for id, solution in best.items() if solution.run == SAMPLE}
+    if wanting := {id: state for id, state in states.items() if id not in best or id in to_beat}:
+        writer.recorder.log("Giving every state a first path with the classical solver.")
+        for found in first_paths(competition.puzzle, wanting, to_beat, CLASSICAL_SHARE * request.settings.budget):
+            writer.add(*found)

@@ -15,7 +15,7 @@ from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.settings import SearchSettings
 from pipelines.errors import InputError, RefusedError
 from state.best_paths import Tally, best_paths
-from state.models import ModelSource, default_model, find_model, model_facts
+from state.models import ModelSource, default_model, find_models, model_facts
 from state.puzzles import load_puzzle
 from state.solutions import OWN, SolutionWriter
 
@@ -90,7 +90,7 @@ def _models(request: Request[PolishSettings], puzzle: Puzzle) -> list[ModelSourc
     if named == NO_MODEL or not set(SEARCHING_OPERATIONS) & set(settings.ops):
         return []
     if named:
-        return [find_model(request.workspace, part.strip(), puzzle) for part in named.split(",")]
+        return find_models(request.workspace, named, puzzle)
     return [source] if (source := default_model(request.workspace, puzzle)) else []
 
 

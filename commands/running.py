@@ -94,7 +94,7 @@ def run_command(function: Callable[..., None]) -> Callable[..., None]:
         configured = {name: values[name] for name in names if sources[name] == "DEFAULT_MAP"}
         typed = without_options(context.meta["command"], NOT_RECORDED)
         typed += _as_options(configured, context.default_map or {})
-        resumed = find_run(workspace, values["resume"]) if values["resume"] else _unfinished_in_job(workspace, typed)
+        resumed = find_run(workspace, values["resume"]) if values["resume"] else unfinished_in_job(workspace, typed)
         if resumed:
             settings = _recorded_settings(resumed, settings, [name for name in names if sources[name] != "DEFAULT"])
         idea = resumed.idea if resumed else admitted(workspace, values["idea"])
@@ -153,7 +153,7 @@ def _recorded_options(context: typer.Context, arguments: dict[str, Any]) -> dict
     return {"arguments": given} if given else {}
 
 
-def _unfinished_in_job(workspace: Workspace, command: list[str]) -> Run | None:
+def unfinished_in_job(workspace: Workspace, command: list[str]) -> Run | None:
     """A job that starts again, after preemption say, repeats its command and must pick up its own run."""
     if "RL_JOB" not in os.environ:
         return None

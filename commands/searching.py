@@ -1,6 +1,7 @@
 """What the commands that search share: from `--model` and the other settings to a `Solver`."""
 
 import math
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,41 +9,56 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from commands.output import say
-from commands.running import Request
+from commands.running import Request, unfinished_in_job
 from commands.train import run_training
 from pipelines.cayley.model import Model, fitting_header
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.settings import SearchSettings, TrainSettings
 from pipelines.errors import InputError
-from state.models import ModelSource, default_model, find_model
+from state.models import ModelSource, default_model, find_model, find_models
 from state.recorder import Recorder
 
 if TYPE_CHECKING:
     from pipelines.cayley.solver import Solver
 
-MODEL_ONLY = ("q_weight", "policy_weight", "shortlist", "reranker")
+MODEL_ONLY = ("shortlist", "reranker")
 TRAINING_SHARE = 0.3
+LEAST_SEARCH_SHARE = 0.25
 TRAINING_SECONDS_PER_BIT = 1.5
 
 
 def named_models(request: Request[Any], puzzle: Puzzle) -> list[ModelSource]:
     """Those of `--model`, or those that a resumed run began with."""
     named = (request.resumed and request.resumed.record.get("model")) or request.settings.model
-    sources = [find_model(request.workspace, part.strip(), puzzle) for part in named.split(",")] if named else []
+    sources = find_models(request.workspace, named, puzzle) if named else []
     for source in sources:
         if source.path.suffix != ".py":
             fitting_header(source.path, puzzle)
         elif unused := [name for name in MODEL_ONLY if getattr(request.settings, name) is not None]:
-            raise InputError(f"{unused[0]} applies to models from `rl train`, not to {source.name}")
+            raise InputError(f"{unused[0]} applies to the built-in network, not to {source.name}")
     return sources
 
 
-def seconds_left(request: Request[Any], preparation_seconds: float) -> float:
-    """Of the budget. A first use also compiles, so preparing is never charged more than half."""
-    left = (request.settings.budget or math.inf) - (request.resumed.seconds if request.resumed else 0)
-    if left <= 0:
-        say("This run has spent its budget; start a new one to search further.")
-    return left - min(preparation_seconds, left / 2)
+class Budget:
+    """Counts from its making. Compiling, which only a first use needs, is not charged."""
+
+    def __init__(self, request: Request[Any]) -> None:
+        self.seconds = (request.settings.budget or math.inf) - (request.resumed.seconds if request.resumed else 0)
+        self.started, self.compiling = time.monotonic(), 0.0
+        if self.seconds <= 0:
+            say("This run has spent its budget; start a new one to search further.")
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        from numba.core.event import install_timer
+
+        with install_timer("numba:compile", lambda seconds: setattr(self, "compiling", seconds)):
+            yield
+
+    def left(self) -> float:
+        """However long the tables took, the search gets a share."""
+        spent = time.monotonic() - self.started - self.compiling
+        return max(self.seconds - spent, LEAST_SEARCH_SHARE * self.seconds)
 
 
 def choose_models(
@@ -73,7 +89,8 @@ def train_for(request: Request[Any], name: str, puzzle: Puzzle, seconds: float) 
     device: Literal["auto", "cpu"] = "cpu" if request.settings.device == "cpu" else "auto"
     settings = TrainSettings(budget=max(round(seconds), 1), seed=request.settings.seed, device=device)
     command = ["train", name, "--budget", f"{settings.budget}s", "--seed", str(settings.seed), "--device", device]
-    return run_training(Request(request.workspace, settings, command), name, puzzle)
+    resumed = unfinished_in_job(request.workspace, command)
+    return run_training(Request(request.workspace, settings, command, resumed=resumed), name, puzzle)[0]
 
 
 def build_solver(request: Request[Any], puzzle: Puzzle, sources: list[ModelSource]) -> "Solver":
@@ -88,9 +105,11 @@ def build_solver(request: Request[Any], puzzle: Puzzle, sources: list[ModelSourc
     scorers, depths = [], []
     for source in sources:
         if source.path.suffix == ".py":
-            from pipelines.cayley.module_scorer import load_module, module_scorer
+            from pipelines.cayley.own_network import OwnModel
 
-            scorers.append(module_scorer(load_module(source.path, puzzle), puzzle, settings.memory or 0.0))
+            own = OwnModel.load(source.path, puzzle)
+            scorers.append(own.scorer(settings))
+            depths += [own.depth] if own.depth else []
         else:
             model = Model.load(source.path, puzzle)
             scorers.append(model_scorer(model, Pieces.of(puzzle), settings, reranker))

@@ -10,16 +10,17 @@ import typer
 
 from commands.options import PuzzleArgument
 from commands.running import Request, run_command
-from commands.searching import build_solver, choose_models, resumable, seconds_left
+from commands.searching import Budget, build_solver, choose_models, resumable
 from pipelines.cayley.competition import select_ids
-from pipelines.cayley.settings import AUTO_WIDTH, SolveSettings
+from pipelines.cayley.settings import AUTO_WIDTH, DEFAULT_WIDTH, SolveSettings
 from state.best_paths import write_submission
 from state.models import model_facts
 from state.puzzles import load_puzzle
 from state.search_log import SearchLog
 
 if TYPE_CHECKING:
-    from pipelines.cayley.solver import Result, Solver
+    from pipelines.cayley.solver import Solver
+    from pipelines.cayley.task import Result
 
 app = typer.Typer()
 
@@ -39,20 +40,20 @@ def solve(
 
 
 def run_search(request: Request[SolveSettings], name: str, out: Path | None) -> dict[str, Any]:
-    settings, started = request.settings, time.monotonic()
+    settings, budget = request.settings, Budget(request)
     competition = load_puzzle(request.workspace, name)
     states = {id: competition.states[id] for id in select_ids(settings.ids, competition)}
 
     from pipelines.cayley.solver import check_width
 
-    check_width(competition.puzzle, settings.width or 1, settings)
-    sources = choose_models(request, name, competition.puzzle, states.values(), settings.budget)
-    seconds = seconds_left(request, time.monotonic() - started)
-    solver = build_solver(request, competition.puzzle, sources)
-    if not solver.accelerator:  # a model of the user's own keeps the beam on the host
-        check_width(competition.puzzle, settings.width or 1)
-    solver.warm_up()
-    deadline = time.monotonic() + seconds
+    with budget.preparing():
+        check_width(competition.puzzle, settings.width or 1, settings)
+        sources = choose_models(request, name, competition.puzzle, states.values(), settings.budget)
+        solver = build_solver(request, competition.puzzle, sources)
+        if not solver.accelerator:  # a model of the user's own keeps the beam on the host
+            check_width(competition.puzzle, settings.width or 1)
+        solver.warm_up()
+    deadline = time.monotonic() + budget.left()
     facts = {"fingerprint": competition.puzzle.fingerprint, "test_set": competition.digest, **model_facts(sources)}
     with request.start("solve", name, **facts) as run:
         log = SearchLog(run, competition, list(states), request.resumed, deadline if _fills_budget(settings) else None)
@@ -61,7 +62,7 @@ def run_search(request: Request[SolveSettings], name: str, out: Path | None) -> 
                 for result in _results(solver, settings, states, log, deadline):
                     log.add(result)
         finally:
-            if out:
+            if out and log.solutions:  # or a search that found nothing would wipe an earlier file
                 write_submission(out, log.solutions.values())
     return {"run": run.id, **run.summary, "unsolved": [id for id in states if id not in log.lengths]}
 
@@ -74,7 +75,7 @@ def _results(
     solver: "Solver", settings: SolveSettings, states: dict[int, np.ndarray], log: SearchLog, deadline: float
 ) -> Iterator["Result"]:
     from pipelines.cayley.schedule import fill_budget
-    from pipelines.cayley.solver import DEFAULT_WIDTH, Task
+    from pipelines.cayley.task import Task
 
     if _fills_budget(settings):
         return fill_budget(solver, states, log.lengths, log.widths, deadline, settings.max_length)

@@ -49,7 +49,7 @@ class Inputs:
         words = [*step.words[:program], *(self._add_word(word, step) for word in step.words[program:])]
         if "/" in words[0] and not Path(words[0]).is_absolute():
             words[0] = "./" + self.add_path(Path(words[0]))
-        for name in (*MODEL_OPTIONS, "ids"):  # they may have come from --config
+        for name in (*MODEL_OPTIONS, "network", "ids"):  # they may have come from --config
             self._add_word(str(step.options.get(name) or ""), step)
         if words[:2] == ["python", "-m"] and len(words) > 2:
             self._add_modules([words[2]], Path(), "")

@@ -27,7 +27,7 @@ from pipelines.files import write_text
 from state import provenance
 from state.families import admit_idea
 from state.job_records import RESUMABLE_STATES, Job, Shard, launches_folder
-from state.models import find_model
+from state.models import find_models
 from state.moments import Moment
 from state.puzzles import puzzle_folder, puzzle_names
 from state.wording import duration
@@ -100,8 +100,7 @@ class Launch:
             facts = self.forecaster.puzzle(step.puzzle)
             select_ids(step.options.get("ids"), facts.competition)
             for names in filter(None, map(step.options.get, MODEL_OPTIONS)):
-                for name in names.split(","):
-                    find_model(self.workspace, name.strip(), facts.competition.puzzle)
+                find_models(self.workspace, names, facts.competition.puzzle)
 
     def _deal_states(self) -> list[str]:
         """Each shard's `--ids`."""

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-from pipelines.cayley.model import MODEL_FILE, shipped_model
+from pipelines.cayley.model import MODEL_FILE, OWN_NETWORK_FILE, own_weights, shipped_model
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.errors import InputError
 from state.runs import Run, find_run, list_runs
@@ -22,7 +22,13 @@ class ModelSource(NamedTuple):
 
     @property
     def hash(self) -> str:
-        return hashlib.sha256(self.path.read_bytes()).hexdigest()[:16]
+        files = [file for file in (self.path, own_weights(self.path)) if file.exists()]
+        return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
+
+
+def find_models(workspace: Workspace, names: str, puzzle: Puzzle) -> list[ModelSource]:
+    """`names` are separated by commas."""
+    return [find_model(workspace, name.strip(), puzzle) for name in names.split(",")]
 
 
 def find_model(workspace: Workspace, name: str, puzzle: Puzzle) -> ModelSource:
@@ -33,18 +39,27 @@ def find_model(workspace: Workspace, name: str, puzzle: Puzzle) -> ModelSource:
         raise InputError("no shipped model fits this puzzle; make one with `rl train`")
     if Path(name).is_file():
         return ModelSource(name, Path(name))
-    if (Path(name) / MODEL_FILE).is_file():
-        return ModelSource(name, Path(name) / MODEL_FILE)
+    if path := _model_in(Path(name)):
+        return ModelSource(name, path)
     if Path(name).suffix:
         raise InputError(f"{name}: no such model file")
     run = find_run(workspace, name)
-    if not (run.folder / MODEL_FILE).is_file():
+    if not (path := _model_in(run.folder)):
         raise InputError(f"run {run.id} has no model; it is a {run.kind}, and {run.state}")
-    return ModelSource(run.id, run.folder / MODEL_FILE)
+    return ModelSource(run.id, path)
+
+
+def _model_in(folder: Path) -> Path | None:
+    if own_weights(folder / OWN_NETWORK_FILE).is_file():
+        return folder / OWN_NETWORK_FILE
+    return folder / MODEL_FILE if (folder / MODEL_FILE).is_file() else None
 
 
 def default_model(workspace: Workspace, puzzle: Puzzle) -> ModelSource | None:
-    """Of the workspace's finished trainings the one with the shortest validation paths, else a shipped model."""
+    """Of the workspace's finished trainings the one with the shortest validation paths, else a shipped model.
+
+    A network of the user's own is code, and runs only when it is named.
+    """
     trained = [
         run
         for run in reversed(list_runs(workspace))

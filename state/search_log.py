@@ -10,7 +10,7 @@ from state.solutions import Solution, SolutionWriter, read_solutions
 from state.widths import read_widths, record_width
 
 if TYPE_CHECKING:
-    from pipelines.cayley.solver import Result, Task
+    from pipelines.cayley.task import Result, Task
 
 
 class SearchLog:

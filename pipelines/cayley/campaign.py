@@ -1,16 +1,21 @@
 """The lowest total in a given time: ever wider searches, and polishing whenever that saves more a second."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from pipelines.cayley.classical import ClassicalSolver
 from pipelines.cayley.polish.polisher import Polisher
 from pipelines.cayley.polish.schedule import Held, polish_all
-from pipelines.cayley.puzzle import Moves
+from pipelines.cayley.puzzle import Moves, Puzzle
 from pipelines.cayley.schedule import Sweeps
-from pipelines.cayley.solver import Result, Solver
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Result
+from pipelines.errors import RefusedError
 
 SWEEP_SHARES = (0.12, 0.96)
 """Of the time left, for the first wide pass and for each later one."""
@@ -21,9 +26,9 @@ DIMINISHING = 8
 
 @dataclass
 class Campaign:
-    """`held` has a path for every state, and `widths` the widest beam that each has had. Both are kept current.
+    """`held` has the best path of each state that has one, and `widths` the widest beam that each has had.
 
-    `on_search` hears of every search, and `on_gain` of every path that polishing shortened.
+    Both are kept current. `on_search` hears of every search, and `on_gain` of every path that polishing shortened.
     """
 
     solver: Solver
@@ -61,18 +66,34 @@ class Campaign:
         before, started = self.total, time.perf_counter()
         for result in results:
             if result.moves is not None:
-                self._replace(self.held[result.task.id], result.moves)
+                self._hold(result.task.id, result.moves)
             self.on_search(result)
         return (before - self.total) / (time.perf_counter() - started)
 
     def _polish(self, sweeps: Sweeps, seconds: float) -> float:
         """Returns the moves saved a second."""
         before, started = self.total, time.perf_counter()
-        polish_all(self.polisher, [self.held[id] for id in sweeps.improvable()], seconds, self.on_gain)
+        polish_all(
+            self.polisher, [self.held[id] for id in sweeps.improvable() if id in self.held], seconds, self.on_gain
+        )
         sweeps.lengths |= {id: len(held.path) for id, held in self.held.items()}
         return (before - self.total) / (time.perf_counter() - started)
 
-    @staticmethod
-    def _replace(held: Held, path: Moves) -> None:
-        held.path, held.others = path, [held.path]
-        held.tries.clear()
+    def _hold(self, id: int, path: Moves) -> None:
+        self.held[id] = Held(id, path, [self.held[id].path] if id in self.held else [])
+
+
+def first_paths(
+    puzzle: Puzzle, states: Mapping[int, np.ndarray], to_beat: Mapping[int, int], seconds: float
+) -> Iterator[tuple[int, Moves, float]]:
+    """Classical paths, with their ids and seconds. States with a length to beat come last, and only within the time.
+
+    A state past the classical solver's limits is left to the beam.
+    """
+    solver, deadline = ClassicalSolver(puzzle), time.monotonic() + seconds
+    for id in sorted(states, key=lambda id: -to_beat.get(id, math.inf)):
+        if (started := time.monotonic()) > deadline and id in to_beat:
+            return
+        with suppress(RefusedError):
+            if len(path := solver.solve(states[id])) < to_beat.get(id, math.inf):
+                yield id, path, time.monotonic() - started

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
-import psutil
 from numba import njit
 
 from pipelines.cayley.ball import AHEAD, Ball, look_up, state_hashes, write_child
 from pipelines.cayley.beam import Scorer, Step
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.simd import aligned_zeros, prefetch
+from pipelines.machine import free_memory
 
 BUCKET = 8
 """Hashes in one cache line of the table of visited states. The oldest makes way, so about 8 steps stay banned."""
@@ -32,7 +32,7 @@ def bytes_needed(pieces: Pieces, width: int, steps: int) -> int:
 def widest(pieces: Pieces, steps: int) -> int:
     """The widest beam that the free memory holds, and whose children can be numbered in 32 bits."""
     per_slot = bytes_needed(pieces, 1 << 20, steps) >> 20
-    return min(int(0.8 * psutil.virtual_memory().available) // per_slot, MAX_CHILDREN // len(pieces.step))
+    return min(int(0.8 * free_memory()) // per_slot, MAX_CHILDREN // len(pieces.step))
 
 
 def _bucket_count(width: int) -> int:

@@ -113,7 +113,7 @@ def _sums(table: np.ndarray, chosen: np.ndarray, bounds: np.ndarray) -> np.ndarr
     sums = np.empty((count, len(table) * PARTS * STRIP), np.int32)
     groups = -(-count // SUMS_AT_ONCE)
     for job in prange(len(table) * groups):
-        strip, group = divmod(np.int64(job), groups)
+        strip, group = divmod(int(np.int64(job)), groups)
         for i in range(group * SUMS_AT_ONCE, min((group + 1) * SUMS_AT_ONCE, count)):
             sum_rows(table, strip, chosen[bounds[i] : bounds[i + 1]], sums[i])
     return sums

@@ -61,7 +61,7 @@ def _costs(
 @njit(inline="always")
 def _scratch(rows: int, columns: int, dtype: type) -> np.ndarray:
     """Starts on a cache line."""
-    spare = np.empty(rows * columns + 64, dtype)
+    spare: np.ndarray = np.empty(rows * columns + 64, dtype)
     start = -np.int64(spare.ctypes.data) % 64 // spare.itemsize
     return spare[start : start + rows * columns].reshape(rows, columns)
 

@@ -10,6 +10,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from pipelines.cayley.mixture import Mixture
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.errors import InputError
 from pipelines.files import replacing
@@ -17,6 +18,9 @@ from pipelines.files import replacing
 FORMAT = 1
 MAX_BLOCKS = 8
 MODEL_FILE = "model.safetensors"
+OWN_NETWORK_FILE = "network.py"
+"""In the folder of a run that trained a researcher's own network."""
+HEADER, OWN_HEADER = "rl", "rl.module"
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 WEIGHTS = ("embedding", "layers", "biases", "head", "head_bias", "ranges")
 DESCRIPTION = ("fingerprint", "symmetries", "blocks", "depth", "scoring", "facts")
@@ -41,14 +45,6 @@ class Features(NamedTuple):
     def rows(self, states: np.ndarray) -> np.ndarray:
         feature = np.arange(len(self.a))
         return self.first[feature, states[:, self.a]] + self.second[feature, states[:, self.b]]
-
-
-class Mixture(NamedTuple):
-    """A child's score is `memory * score(parent) + q_weight * Q(move) - policy_weight * log p(move)`."""
-
-    memory: float = 0.7
-    q_weight: float = 0.5
-    policy_weight: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +97,7 @@ class Model:
         header = {"format": FORMAT, "mixture": self.mixture._asdict()}
         header |= {name: getattr(self, name) for name in DESCRIPTION}
         with replacing(path) as scratch:
-            scratch.write_bytes(save(tensors, {"rl": json.dumps(header)}))
+            scratch.write_bytes(save(tensors, {HEADER: json.dumps(header)}))
 
     @classmethod
     def load(cls, path: Path, puzzle: Puzzle) -> "Model":
@@ -125,20 +121,24 @@ def shipped_model(puzzle: Puzzle) -> Path | None:
     return next((path for path in shipped if read_header(path)["fingerprint"] == puzzle.fingerprint), None)
 
 
-def fitting_header(path: Path, puzzle: Puzzle) -> dict[str, Any]:
+def own_weights(source: Path) -> Path:
+    return source.with_suffix(".weights.safetensors")
+
+
+def fitting_header(path: Path, puzzle: Puzzle, key: str = HEADER) -> dict[str, Any]:
     """The header of a model file, which must be for this puzzle."""
-    header = read_header(path)
+    header = read_header(path, key)
     if header["fingerprint"] != puzzle.fingerprint:
         mismatch = f"fingerprint {header['fingerprint']}, not {puzzle.fingerprint}"
         raise InputError(f"{path}: this model is for another puzzle ({mismatch})")
     return header
 
 
-def read_header(path: Path) -> dict[str, Any]:
+def read_header(path: Path, key: str = HEADER) -> dict[str, Any]:
     """What a model file says of itself, without reading its weights."""
     try:
         with safe_open(path, "numpy") as file:
-            header = json.loads((file.metadata() or {})["rl"])
+            header = json.loads((file.metadata() or {})[key])
     except (SafetensorError, KeyError) as error:
         raise InputError(f"{path}: not a model file written by `rl train`") from error
     if header["format"] != FORMAT:

@@ -20,9 +20,9 @@ LAYER_RATE, HEAD_RATE = 110, 36
 class Heads(NamedTuple):
     """q: [n, moves], the distance left after each move. logits: [n, moves], which leads home. value: [n]."""
 
-    q: Tensor
-    logits: Tensor
-    value: Tensor
+    q: Tensor | None = None
+    logits: Tensor | None = None
+    value: Tensor | None = None
 
 
 class Network(nn.Module):
@@ -102,7 +102,9 @@ class Network(nn.Module):
         for layer, dense in zip(self.layers, model.layers, strict=True):
             layer.assign(torch.tensor(dense[: self.hidden // self.blocks]))  # type: ignore[operator]
         self.head.assign(torch.tensor(model.head / unit[:, None]))
-        self._set_biases(torch.tensor(model.biases[:, : self.channels]), torch.tensor((model.head_bias - middle) / unit))
+        self._set_biases(
+            torch.tensor(model.biases[:, : self.channels]), torch.tensor((model.head_bias - middle) / unit)
+        )
 
     def _activations(self, states: Tensor, dtype: torch.dtype) -> list[Tensor]:
         """Each is [blocks, n, units of a block], padded with zeros to whole vectors."""
@@ -140,7 +142,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def _set_biases(self, biases: Tensor, head_bias: Tensor) -> None:
-        self.biases += biases - self._biases([layer() for layer in self.layers])
+        self.biases.add_(biases - self._biases([layer() for layer in self.layers]))
         self.head_bias.assign(self.head_bias()[:, 0] + head_bias - self._head_bias(self.head()))
 
     def _head_scale(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipelines.cayley.ball import Ball
 from pipelines.cayley.group import group_order
-from pipelines.cayley.model import MAX_BLOCKS, Features, Mixture, Model
+from pipelines.cayley.model import MAX_BLOCKS, Features, Model
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.settings import TrainSettings
@@ -15,7 +15,7 @@ from pipelines.cayley.simd import PARTS, STRIP
 from pipelines.cayley.symmetries import find_symmetries
 from pipelines.errors import InputError
 
-LEARNING_RATE = 0.02
+LEARNING_RATE, OWN_LEARNING_RATE = 0.02, 0.002
 MIN_CHANNELS = 6
 UNITS_AT_ONCE = PARTS * STRIP
 """The kernels pad a layer to a multiple of this."""
@@ -26,9 +26,11 @@ GPU_SPEED = 30
 
 @dataclass(frozen=True)
 class Plan:
-    hidden: int
-    layers: int
-    symmetries: int
+    """A researcher's own network has None for the first three."""
+
+    hidden: int | None
+    layers: int | None
+    symmetries: int | None
     walk_length: int
     batch: int
     learning_rate: float
@@ -37,6 +39,11 @@ class Plan:
 def make_plan(ball: Ball, features: Features, settings: TrainSettings, *, gpu: bool, start: Model | None) -> Plan:
     """`start` is the model whose weights training begins with, and which therefore fixes the network's shape."""
     puzzle, seconds = ball.pieces.puzzle, settings.budget * (GPU_SPEED if gpu else 1)
+    batch = max(700 * math.sqrt(seconds / 60), 256)
+    walk_length = settings.walk_length or (start.depth if start else natural_walk_length(ball, features))
+    if settings.network:
+        rate = settings.learning_rate or OWN_LEARNING_RATE
+        return Plan(None, None, None, walk_length, settings.batch or _power_of_two(batch), rate)
     if start:
         shape = {"hidden": start.hidden, "layers": len(start.layers), "symmetries": start.symmetries}
         for name, value in shape.items():
@@ -54,13 +61,13 @@ def make_plan(ball: Ball, features: Features, settings: TrainSettings, *, gpu: b
         remedy = "lower --hidden" if hidden > UNITS_AT_ONCE else "use `rl polish --ops classical`"
         raise InputError(f"{features.row_count:,} features of {hidden} units are too many to train; {remedy}")
     # Each step lays out the embedding's distinct rows, so a large one wants large batches.
-    batch = max(700 * math.sqrt(seconds / 60), 0.15 * features.row_count / min(symmetries, MAX_BLOCKS), 256)
+    batch = max(batch, 0.15 * features.row_count / min(symmetries, MAX_BLOCKS))
     return Plan(
         hidden=hidden,
         layers=layers,
         symmetries=symmetries,
-        walk_length=settings.walk_length or (start.depth if start else natural_walk_length(ball, features)),
-        batch=settings.batch or min(1 << int(math.log2(batch)), 1 << 15),
+        walk_length=walk_length,
+        batch=settings.batch or _power_of_two(batch),
         learning_rate=settings.learning_rate or (0.2 if start else 1) * LEARNING_RATE,
     )
 
@@ -85,9 +92,8 @@ def log_state_count(puzzle: Puzzle) -> float:
     return min(math.log(group_order(puzzle)), arrangements)
 
 
-def default_mixture(walk_length: int) -> Mixture:
-    """Long walks make Q noisy, and call for a long memory."""
-    return Mixture(round(max(1 - 8 / walk_length, 0.4), 2), round(min((23 / walk_length) ** 2.5, 2), 4), 1.0)
+def _power_of_two(batch: float) -> int:
+    return min(1 << int(math.log2(batch)), 1 << 15)
 
 
 def _hidden(seconds: float, rows: int) -> int:

@@ -10,9 +10,11 @@ import torch
 from torch import Tensor
 
 from pipelines.cayley.ball import Ball
+from pipelines.cayley.mixture import DISTANCE_ALONE, default_mixture
 from pipelines.cayley.model import Model
 from pipelines.cayley.network import Heads, Network
-from pipelines.cayley.plan import Plan, default_mixture
+from pipelines.cayley.own_network import OwnModel, OwnNetwork
+from pipelines.cayley.plan import Plan
 from pipelines.cayley.walks import Samples, Walker
 
 LABELS_AT_ONCE = 1 << 20
@@ -35,7 +37,7 @@ class Targets:
 
 @dataclass
 class BaseRecipe:
-    network: Network
+    network: Network | OwnNetwork
     walker: Walker
     ball: Ball
     plan: Plan
@@ -59,22 +61,26 @@ class BaseRecipe:
     def losses(self, heads: Heads, targets: Targets) -> dict[str, Tensor]:
         """Terms whose sum is minimised."""
         # Distances count a quarter as much as the policy, in units of an eighth of a walk.
-        weight, losses = 0.25 / self.network.q_unit**2, {}
-        if targets.policy is not None:
+        weight, losses = 0.25 / (self.plan.walk_length / 8) ** 2, {}
+        if heads.logits is not None and targets.policy is not None:
             losses["policy"] = -(heads.logits.log_softmax(dim=1) * targets.policy).sum(dim=1).mean()
-        if targets.q is not None and targets.q_weights is not None:
+        if heads.q is not None and targets.q is not None and targets.q_weights is not None:
             losses["q"] = weight * ((heads.q - targets.q).square() * targets.q_weights).sum(dim=1).mean()
-        if targets.value is not None:
+        if heads.value is not None and targets.value is not None:
             losses["value"] = weight * (0.2 if losses else 4) * (heads.value - targets.value).square().mean()
         return losses
 
-    def model(self, **described: Any) -> Model:
+    def model(self, **described: Any) -> Model | OwnModel:
         """The network as it is now."""
         sample = self.walker.batches(4096, 1, self.plan.walk_length)[0].states
-        mixture = default_mixture(self.plan.walk_length)
-        if self.scoring == "value":
-            mixture = mixture._replace(memory=0.0, q_weight=1.0, policy_weight=0.0)
+        mixture = DISTANCE_ALONE if self.scoring == "value" else default_mixture(self.plan.walk_length)
         return self.network.export(sample, scoring=self.scoring, mixture=mixture, **described)
+
+    def target_model(self) -> Model:
+        """For a recipe that starts from a parent, and so has the built-in network."""
+        model = self.model()
+        assert isinstance(model, Model)
+        return model
 
     def walk_batches(self, count: int | None = None) -> list[Samples]:
         """By default as many as are worth making in one go."""

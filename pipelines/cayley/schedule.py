@@ -6,12 +6,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from pipelines.cayley.solver import Result, Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Result, Task
 
 FIRST_PASS_SHARE = 0.04
 PRIOR_SECONDS_PER_STATE = 2e-6
 """For one core to expand one state. It only sizes the first pass; after that the rate is measured."""
 MARGIN = 0.95
+LAYER_MARGIN = 2
+"""Where colours repeat, the layers around a scramble are larger than those around the goal."""
 
 
 class Pace:
@@ -20,17 +23,28 @@ class Pace:
     def __init__(self, solver: Solver) -> None:
         self.solver, self.widest = solver, solver.widest()
         self.work, self.seconds = 1e4, 1e4 * PRIOR_SECONDS_PER_STATE / solver.threads
+        self.log_sizes = np.log(LAYER_MARGIN * len(solver.frames) * np.maximum.accumulate(solver.ball.layers))
 
     def full_steps(self, length: int, width: int) -> float:
         """How many steps of a search for a path shorter than `length` are as wide as the beam.
 
         With none, the search is exhaustive.
         """
-        return max(length - 1 - self.solver.ball.depth - math.log(width, self.solver.ball.growth), 0)
+        return max(length - 1 - self.solver.ball.depth - self._steps_to_fill(width), 0)
+
+    def exhaustive_width(self, length: int) -> int:
+        """At this width a search for a path shorter than `length` drops no state. More would only cost memory."""
+        steps, ball = max(length - 1 - self.solver.ball.depth, 0), self.solver.ball
+        outside = max(steps - ball.depth, 0) * math.log(ball.growth)
+        return math.ceil(math.exp(min(self.log_sizes[min(steps, ball.depth)] + outside, 50))) + 1
 
     def expansions(self, length: int, width: int) -> float:
         steps = self.full_steps(length, width)
-        return width * steps if steps else self.solver.ball.growth ** max(length - 2 - self.solver.ball.depth, 0)
+        return width * steps if steps else self.exhaustive_width(length - 1) / LAYER_MARGIN
+
+    def _steps_to_fill(self, width: int) -> float:
+        beyond = max(math.log(width) - self.log_sizes[-1], 0) / math.log(self.solver.ball.growth)
+        return float(np.interp(math.log(width), self.log_sizes, np.arange(len(self.log_sizes)))) + beyond
 
     def observe(self, result: Result) -> None:
         """Wider searches soon outweigh the narrow ones, whose paths were longer and whose overhead was larger."""
@@ -71,18 +85,21 @@ class Sweeps:
         self.deadline, self.max_length, self.pace = deadline, max_length, Pace(solver)
 
     def narrow(self) -> Iterator[Result]:
-        """A quick search of each state that has had none."""
+        """One quick search of each state that has had none. Where it stalls, the wide pass comes first."""
         ids = [id for id in self.states if id not in self.widths]
         affordable = (
             FIRST_PASS_SHARE * (self.deadline - time.monotonic()) * self.solver.threads / PRIOR_SECONDS_PER_STATE
         )
         width = int(np.clip(affordable / (len(self.states) * 2 * self.solver.patience), 32, 1 << 14))
-        return self._run((self._task(id, width) for id in ids), self.solver.side_by_side(width, len(ids)))
+        return self._run(
+            (self._task(id, width)._replace(once=True) for id in ids), self.solver.side_by_side(width, len(ids))
+        )
 
     def wide(self, until: float) -> Iterator[Result]:
         """Challenges the longest paths first, and starts no search after `until`."""
         waiting = sorted(
-            self.improvable(), key=lambda id: (-round(math.log(self.widths.get(id, 1), 8)), self._bound(id))
+            self.improvable(),
+            key=lambda id: (id not in self.lengths, -round(math.log(self.widths.get(id, 1), 8)), self._bound(id)),
         )
 
         def fitting_width() -> int:
@@ -100,9 +117,17 @@ class Sweeps:
                     yield self._task(id, wider)
 
         if waiting:
-            first = max(fitting_width(), 2 * self.widths.get(waiting[-1], 0))
+            first = self._task(waiting[-1], max(fitting_width(), 2 * self.widths.get(waiting[-1], 0))).width
             side_by_side = self.solver.side_by_side(first, len(waiting))
             yield from self._run(tasks(), side_by_side)
+
+    def classical(self) -> Iterator[Result]:
+        """A path for each state that the time did not reach, if the settings allow a fallback."""
+        if self.solver.settings.fallback and self.max_length is None:
+            for id in self.states.keys() - self.lengths.keys():
+                started, task = time.perf_counter(), Task(id, self.states[id], width=1)
+                moves = self.solver.solve_classically(task.state)
+                yield Result(task, moves, time.perf_counter() - started, expanded=0, classical=True)
 
     def improvable(self) -> list[int]:
         """Not the states whose last search was exhaustive, or as wide as the memory allows."""
@@ -121,7 +146,9 @@ class Sweeps:
         return self.lengths.get(id, self.max_length or 3 * self.solver.patience)
 
     def _task(self, id: int, width: int) -> Task:
-        return Task(id, self.states[id], width, self.lengths[id] - 1 if id in self.lengths else self.max_length)
+        if id not in self.lengths:
+            return Task(id, self.states[id], width, self.max_length)
+        return Task(id, self.states[id], min(width, self.pace.exhaustive_width(self.lengths[id])), self.lengths[id] - 1)
 
     def _run(self, tasks: Iterator[Task], side_by_side: int) -> Iterator[Result]:
         for result in self.solver.solve_all(tasks, side_by_side=side_by_side, deadline=self.deadline):
@@ -140,10 +167,11 @@ def fill_budget(
     deadline: float,
     max_length: int | None = None,
 ) -> Iterator[Result]:
-    """A narrow pass gives every state a path, and one wide pass spends the rest of the time.
+    """A narrow pass finds first paths, and one wide pass spends the rest of the time.
 
     `lengths` and `widths` are those of the searches already made.
     """
     sweeps = Sweeps(solver, states, dict(lengths), dict(widths), deadline, max_length)
     yield from sweeps.narrow()
     yield from sweeps.wide(deadline)
+    yield from sweeps.classical()

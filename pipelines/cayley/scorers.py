@@ -8,7 +8,8 @@ import numpy as np
 
 from pipelines.cayley.beam import Scorer
 from pipelines.cayley.integer_network import IntegerScorer
-from pipelines.cayley.model import Mixture, Model
+from pipelines.cayley.mixture import DISTANCE_ALONE, Mixture
+from pipelines.cayley.model import Model
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.settings import ScoringSettings
 from pipelines.errors import InputError
@@ -21,8 +22,7 @@ Value = Callable[[np.ndarray], np.ndarray]
 
 def model_scorer(model: Model, pieces: Pieces, settings: ScoringSettings, reranker: Model | None = None) -> Scorer:
     """The model's own way of scoring, with whatever the settings change."""
-    changed = {name: getattr(settings, name) for name in Mixture._fields if getattr(settings, name) is not None}
-    mixture = model.mixture._replace(**changed)
+    mixture = settings.changed(model.mixture)
     if reranker and not settings.shortlist:
         raise InputError("a reranker needs a shortlist; add --shortlist 3")
     if model.scoring == "value":
@@ -40,7 +40,7 @@ class IntegerValue:
 
     def __init__(self, model: Model) -> None:
         head: dict[str, Any] = {"head": model.head[[-1, -1]], "head_bias": model.head_bias[[-1, -1]]}
-        self.model, self._scorer = model, IntegerScorer(dataclasses.replace(model, **head, mixture=Mixture(0, 1, 0)))
+        self.model, self._scorer = model, IntegerScorer(dataclasses.replace(model, **head, mixture=DISTANCE_ALONE))
 
     def __call__(self, states: np.ndarray) -> np.ndarray:
         out = np.empty((len(states), 1), np.float32)

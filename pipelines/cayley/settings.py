@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pipelines.cayley.mixture import Mixture
 from pipelines.errors import InputError
 from pipelines.settings import Settings, count, duration, setting
 
@@ -34,6 +35,7 @@ class TrainSettings(Settings):
     steps: int | None = setting(None, "Train for this many steps instead, repeatably.", low=1, parse=count)
     recipe: str = setting("walks", f"What to learn from: {', '.join(RECIPES)}.")
     parent: str | None = setting(None, "A model to go on from, or to learn from: a run, a file or `shipped`.")
+    network: str | None = setting(None, "Your own FILE.py, to train in place of the built-in network.")
     device: Literal["auto", "cpu", "cuda"] = setting("auto", "Where to train.")
     hidden: int | None = setting(None, "Units in each layer.", low=4, high=8192)
     layers: int | None = setting(None, "Residual layers.", low=0, high=32)
@@ -48,6 +50,9 @@ class TrainSettings(Settings):
         super().__post_init__()
         if self.recipe not in RECIPES:
             raise InputError(f"recipe is {self.recipe!r}; choose from {', '.join(RECIPES)}")
+        for name in ("hidden", "layers", "symmetries", "pairs") if self.network else ():
+            if getattr(self, name) != getattr(TrainSettings, name):
+                raise InputError(f"{name} shapes the built-in network, not {self.network}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +67,10 @@ class ScoringSettings(Settings):
     policy_weight: float | None = setting(None, "The weight of the policy's surprisal in a score.", low=0, high=1e6)
     shortlist: int | None = setting(None, "Rank each state's best few moves again, by the value of the child.", low=1)
     reranker: str | None = setting(None, "The model whose value ranks the shortlist; by default the same one.")
+
+    def changed(self, mixture: Mixture) -> Mixture:
+        given = {name: getattr(self, name) for name in Mixture._fields if getattr(self, name) is not None}
+        return mixture._replace(**given)
 
 
 @dataclass(frozen=True, kw_only=True)

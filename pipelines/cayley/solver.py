@@ -1,4 +1,4 @@
-"""Solving states: frames, rescue, widening and the classical fallback around the beam, on all cores or devices."""
+"""Solving many states side by side, on all cores or devices, with the classical solver behind the beam."""
 
 import sys
 import threading
@@ -9,19 +9,19 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pipelines.cayley import cpu_beam
+from pipelines.cayley.attempts import Attempts
 from pipelines.cayley.ball import Ball
-from pipelines.cayley.beam import Backend, Found, Progress, Scorer, beam_search
-from pipelines.cayley.cancellation import cancel
-from pipelines.cayley.frames import Frame, choose_frames
+from pipelines.cayley.beam import Backend, Scorer
+from pipelines.cayley.frames import choose_frames
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.puzzle import Moves, Puzzle
 from pipelines.cayley.settings import DEFAULT_WIDTH, SearchSettings
-from pipelines.cayley.wide.checkpoints import Checkpoint
+from pipelines.cayley.task import OutOfTimeError, Result, StoppedError, Task
 from pipelines.cayley.wide.hardware import choose_accelerator, widest_on_devices
 from pipelines.errors import InputError, RefusedError
 from pipelines.machine import core_count
@@ -31,39 +31,10 @@ if TYPE_CHECKING:
 
 WIDEST_SIDE_BY_SIDE = 1 << 20
 """Up to this width each core has a state of its own. Wider beams share the cores, to spare memory."""
-WIDENING = 4
 MIN_PATIENCE = 16
 DEFAULT_DEPTH = 32
-LONGEST_IN_PATIENCES = 100
 FILL = 0.9
 """Free host memory comes and goes, so a beam that is to fill it leaves some."""
-
-
-class Task(NamedTuple):
-    """A sticker state to solve. With `max_length` there is one try: no rescue, no widening, no fallback."""
-
-    id: int
-    state: np.ndarray
-    width: int = DEFAULT_WIDTH
-    max_length: int | None = None
-
-
-class Result(NamedTuple):
-    """`moves` is None if nothing was found. `seconds` is this search's share of the machine's time."""
-
-    task: Task
-    moves: Moves | None
-    seconds: float
-    expanded: int
-    classical: bool = False
-
-
-class OutOfTimeError(Exception):
-    pass
-
-
-class StoppedError(OutOfTimeError):
-    """Unlike a search that has used up its time, this one may be wanted again."""
 
 
 def check_width(puzzle: Puzzle, width: int, settings: SearchSettings | None = None) -> None:
@@ -122,9 +93,9 @@ class Solver:
 
             started = time.perf_counter()
             with self._backend(workers) as backend:
-                search = _Search(self, backend, task, check)
+                search = Attempts(self, backend, task, check)
                 moves = search.solve()
-            classical = moves is None and task.max_length is None and self.settings.fallback
+            classical = moves is None and task.insists and self.settings.fallback
             moves = self.solve_classically(task.state) if classical else moves
             return Result(task, moves, (time.perf_counter() - started) / workers, search.expanded, classical)
 
@@ -186,83 +157,3 @@ class Solver:
         from pipelines.cayley.classical import ClassicalSolver
 
         return ClassicalSolver(self.puzzle)
-
-
-class _Search:
-    """All the beams spent on one state."""
-
-    def __init__(self, solver: Solver, backend: Backend, task: Task, on_step: Callable[[int], None]) -> None:
-        self.solver, self.backend, self.task, self.on_step = solver, backend, task, on_step
-        self.beams: list[Found] = []
-        self.checkpoint = Checkpoint(solver.checkpoints, task.state, task.max_length, task.width, solver.widest)
-
-    @property
-    def expanded(self) -> int:
-        return sum(found.expanded for found in self.beams)
-
-    def solve(self) -> Moves | None:
-        moves = self._widening(self.task._replace(width=self.checkpoint.width))
-        self.checkpoint.discard()
-        return moves
-
-    def _widening(self, task: Task) -> Moves | None:
-        solver, settings = self.solver, self.solver.settings
-        groups = [solver.frames] if settings.pool else [[frame] for frame in solver.frames]
-        widths = [task.width * WIDENING**times for times in range(1, settings.widenings + 1)]
-        at_once = 1 if solver.accelerator else solver.threads  # an accelerator makes a search wait for its memory
-        wider = (width for width in widths if task.max_length is None and width * at_once <= solver.widest())
-        for width in chain([task.width], wider):
-            best: Moves | None = None
-            for frames in groups:
-                path = self._in_frames(frames, task.state, width, task.max_length if best is None else len(best) - 1)
-                best = best if path is None else path
-            if best is not None:
-                return best
-        return None
-
-    def _in_frames(self, frames: list[Frame], state: np.ndarray, width: int, max_length: int | None) -> Moves | None:
-        pieces = self.solver.pieces
-        roots = np.array([frame.view(pieces, state) for frame in frames])
-        found = self._beam(roots, width, max_length)
-        root, path = found.root, found.moves
-        for rescue in range(1, 1 + (self.solver.settings.rescues if max_length is None else 0)):
-            if found.solved:
-                break
-            # A stalled beam is full of near copies of one dead end. A new one, from before it, is not.
-            path = path[: max(len(path) - rescue * self.solver.patience // 4, 0)]
-            backed_off = roots[root]
-            for move in path:
-                backed_off = pieces.step[move][backed_off]
-            found = self._beam(backed_off[None], width, None)
-            path = path + found.moves
-        return cancel(pieces.puzzle, frames[root].path_back(pieces, path)) if found.solved else None
-
-    def _beam(self, roots: np.ndarray, width: int, max_length: int | None) -> Found:
-        finished = self.checkpoint.finished
-        if len(self.beams) == len(finished):
-            finished.append(self._run_beam(roots, width, max_length))
-        self.beams.append(finished[len(self.beams)])
-        return self.beams[-1]
-
-    def _run_beam(self, roots: np.ndarray, width: int, max_length: int | None) -> Found:
-        solver, checkpoint = self.solver, self.checkpoint
-        progress = checkpoint.restore(self.backend, width) or Progress()
-
-        def between_steps(depth: int) -> None:
-            try:
-                self.on_step(depth)
-            except StoppedError:
-                checkpoint.save_if_due(self.backend, progress, len(solver.pieces.step), stopping=True)
-                raise
-            checkpoint.save_if_due(self.backend, progress, len(solver.pieces.step))
-
-        return beam_search(
-            self.backend,
-            solver.ball,
-            roots,
-            width=width,
-            max_length=LONGEST_IN_PATIENCES * solver.patience if max_length is None else max_length,
-            patience=solver.patience,
-            on_step=between_steps,
-            progress=progress,
-        )

@@ -1,27 +1,26 @@
 """Training a model to a time budget, with checkpoints chosen by a small beam."""
 
 import dataclasses
-import json
 import math
+import shutil
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
 
 from pipelines.cayley.augmentation import augmented
 from pipelines.cayley.ball import Ball
+from pipelines.cayley.checkpoint import CHECKPOINT_FILE, Progress, restore_checkpoint, save_checkpoint
 from pipelines.cayley.devices import choose_device, fastest_dtype
 from pipelines.cayley.features import derive_features
-from pipelines.cayley.model import MAX_BLOCKS, MODEL_FILE, Model
+from pipelines.cayley.model import MAX_BLOCKS, MODEL_FILE, OWN_NETWORK_FILE, Features, Model, own_weights
 from pipelines.cayley.network import Network
+from pipelines.cayley.own_network import OwnModel, OwnNetwork
 from pipelines.cayley.pieces import Pieces
-from pipelines.cayley.plan import make_plan, natural_walk_length
+from pipelines.cayley.plan import Plan, make_plan, natural_walk_length
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.cayley.recipe import Targets, recipe_class
 from pipelines.cayley.settings import TrainSettings
@@ -33,8 +32,6 @@ from pipelines.errors import InputError
 from pipelines.files import replacing
 from pipelines.reporting import SILENT, Reporter
 
-CHECKPOINT_FILE = "checkpoint.safetensors"
-CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 30
 VALIDATE_AT = (0.3, 0.7, 1.0)
 VALIDATION_SHARE = 0.01
@@ -45,17 +42,7 @@ CURVE_POINTS = 100
 STEPS_PER_CENTRING, STATES_PER_CENTRING = 32, 256
 
 
-@dataclass
-class Progress:
-    """`done` is the share of the training behind us. `best` are the validation lengths of the model kept so far."""
-
-    step: int = 0
-    done: float = 0.0
-    validations: int = 0
-    best: list[int] = field(default_factory=list)
-
-
-def train(puzzle: Puzzle, settings: TrainSettings, folder: Path, reporter: Reporter = SILENT) -> Model:
+def train(puzzle: Puzzle, settings: TrainSettings, folder: Path, reporter: Reporter = SILENT) -> Model | OwnModel:
     """Trains a model, leaves it in `folder` and returns it. A folder with a checkpoint is resumed."""
     parent = Model.load(Path(settings.parent), puzzle) if settings.parent else None
     return Trainer(puzzle, settings, parent).run(folder, reporter)
@@ -75,17 +62,19 @@ class Trainer:
             raise InputError("no move of this puzzle moves anything, so there is nothing to learn")
         ball = Ball.cached(pieces)
         start = None if recipe.parent_is == "teacher" else parent
+        if start and settings.network:
+            raise InputError("only the built-in network can go on from a model; yours can learn by --recipe distill")
         features = start.features if start else derive_features(pieces, pairs=settings.pairs)
         if not settings.pairs and (features.a != features.b).any():
             raise InputError("pairs are off, but the model to go on from has them")
         self.plan = plan = make_plan(ball, features, settings, gpu=gpu, start=start)
 
         torch.manual_seed(settings.seed)
-        tying = Tying(find_symmetries(puzzle).subgroup(plan.symmetries), start.blocks if start else MAX_BLOCKS)
-        self.network = Network(pieces, features, tying, hidden=plan.hidden, layers=plan.layers, depth=plan.walk_length)
-        if start:
-            self.network.assign(start)
-        self.network.to(self.device)
+        self.network = (
+            OwnNetwork(Path(settings.network), pieces, plan.walk_length)
+            if settings.network
+            else _built_in_network(pieces, features, plan, start)
+        ).to(self.device)
         groups = [{"params": weights, "share": share} for weights, share in self.network.learning_rates()]
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
@@ -95,14 +84,18 @@ class Trainer:
         self.validator = Validator(pieces, natural_walk_length(ball, derive_features(pieces)), seconds, gpu=gpu)
         self.starts_trained = start is not None and start.scoring == self.recipe.scoring
 
-    def run(self, folder: Path, reporter: Reporter = SILENT, **facts: Any) -> Model:
+    def run(self, folder: Path, reporter: Reporter = SILENT, **facts: Any) -> Model | OwnModel:
         """`facts` are stored in the model."""
-        self.folder, self.reporter, self.facts = folder, reporter, facts
+        self.reporter, self.facts, self.checkpoint_file = reporter, facts, folder / CHECKPOINT_FILE
+        self.model_file = folder / (OWN_NETWORK_FILE if self.settings.network else MODEL_FILE)
         self._compile()
-        if (folder / CHECKPOINT_FILE).exists():
+        if self.checkpoint_file.exists():
             self._restore()
-        elif (folder / MODEL_FILE).exists():
-            return Model.load(folder / MODEL_FILE, self.puzzle)
+        elif (own_weights(self.model_file) if self.settings.network else self.model_file).exists():
+            return self._kept()
+        elif self.settings.network:
+            with replacing(self.model_file) as scratch:
+                shutil.copyfile(self.settings.network, scratch)
         self._save()
         try:
             if self.starts_trained and not self.progress.best:
@@ -115,17 +108,18 @@ class Trainer:
                 self._save()
                 if self.recipe.stops_early and not kept:
                     break
-            for candidate in () if short else other_mixtures(Model.load(folder / MODEL_FILE, self.puzzle)):
+            for candidate in () if short else other_mixtures(self._kept()):
                 self._consider(candidate, benefit_of_doubt=False)
         except KeyboardInterrupt:
             self._save()
             raise
-        (folder / CHECKPOINT_FILE).unlink()
-        return Model.load(folder / MODEL_FILE, self.puzzle)
+        self.checkpoint_file.unlink()
+        return self._kept()
 
     def _compile(self) -> None:
         """Numba compiles on first use, and that time is not the budget's."""
-        self.network(self.recipe.walker.home[None], self.dtype).value.sum().backward()
+        heads = self.network(self.recipe.walker.home.expand(2, -1), self.dtype)
+        next(head for head in heads if head is not None).sum().backward()
         self.validator.solver(self._model()).warm_up()
 
     def _batches(self) -> Iterator[Targets]:
@@ -162,6 +156,8 @@ class Trainer:
         if self.progress.step % min(1 + self.progress.step // 8, STEPS_PER_CENTRING) == 0:
             self.network.recentre(targets.states[:STATES_PER_CENTRING])
         losses = self.recipe.losses(self.network(targets.states, self.dtype), targets)
+        if not losses:
+            raise InputError(f"the recipe {self.settings.recipe} teaches none of this network's outputs")
         loss = torch.stack(list(losses.values())).sum()
         self.optimizer.zero_grad()
         self.scaler.scale(loss).backward()
@@ -169,11 +165,11 @@ class Trainer:
         self.scaler.update()
         return loss.detach()
 
-    def _model(self) -> Model:
+    def _model(self) -> Model | OwnModel:
         made = {"recipe": self.settings.recipe, "samples": self.progress.step * self.plan.batch}
         return self.recipe.model(facts=made | self.facts)
 
-    def _consider(self, model: Model, *, benefit_of_doubt: bool) -> bool:
+    def _consider(self, model: Model | OwnModel, *, benefit_of_doubt: bool) -> bool:
         """Keeps the model if it does best. Where the beam cannot tell, more training wins, and so does the default."""
         lengths, best = self.validator.lengths(model), self.progress.best
         kept = not clearly_shorter(best, lengths) if benefit_of_doubt else clearly_shorter(lengths, best)
@@ -183,34 +179,28 @@ class Trainer:
             scope = f"{len(lengths)} fresh scrambles at width {self.validator.width}"
             self.reporter.log(f"step {self.progress.step:,}: mean length {mean} on {scope}{', kept' * kept}")
         if kept:
-            dataclasses.replace(model, facts=model.facts | {"validation": mean, "scrambles": len(lengths)}).save(
-                self.folder / MODEL_FILE
-            )
+            facts = model.facts | {"validation": mean, "scrambles": len(lengths)}
+            dataclasses.replace(model, facts=facts).save(self.model_file)
             self.progress.best = lengths
         return kept
 
+    def _kept(self) -> Model | OwnModel:
+        return (OwnModel if self.settings.network else Model).load(self.model_file, self.puzzle)
+
     def _save(self) -> None:
-        tensors = {f"network.{name}": tensor for name, tensor in self.network.state_dict().items()}
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"{index}.{name}": tensor for name, tensor in moments.items()}
-        header = {"format": str(CHECKPOINT_FORMAT), "progress": json.dumps(dataclasses.asdict(self.progress))}
-        with replacing(self.folder / CHECKPOINT_FILE) as scratch:
-            save_file(tensors, scratch, header)
+        save_checkpoint(self.checkpoint_file, self.network, self.optimizer, self.progress)
 
     def _restore(self) -> None:
-        groups: dict[str, dict[str, torch.Tensor]] = {}
-        with safe_open(self.folder / CHECKPOINT_FILE, "pt") as file:
-            if file.metadata()["format"] != str(CHECKPOINT_FORMAT):
-                raise InputError(f"{self.folder / CHECKPOINT_FILE}: written by a newer rl; upgrade")
-            self.progress = Progress(**json.loads(file.metadata()["progress"]))
-            for key in file.keys():  # noqa: SIM118 - a safetensors file is no dict
-                group, name = key.split(".", 1)
-                groups.setdefault(group, {})[name] = file.get_tensor(
-                    key
-                ).clone()  # Windows cannot replace a mapped file
-        self.network.load_state_dict(groups.pop("network"))
-        moments = {int(index): tensors for index, tensors in groups.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        self.progress = restore_checkpoint(self.checkpoint_file, self.network, self.optimizer)
         # The same seed would repeat the walks already learned from.
         self.recipe.walker.generator.manual_seed(self.settings.seed + (self.progress.step << 32 | self.progress.step))
         self.reporter.log(f"resuming at step {self.progress.step:,}")
+
+
+def _built_in_network(pieces: Pieces, features: Features, plan: Plan, start: Model | None) -> Network:
+    assert plan.hidden and plan.layers is not None and plan.symmetries
+    tying = Tying(find_symmetries(pieces.puzzle).subgroup(plan.symmetries), start.blocks if start else MAX_BLOCKS)
+    network = Network(pieces, features, tying, hidden=plan.hidden, layers=plan.layers, depth=plan.walk_length)
+    if start:
+        network.assign(start)
+    return network

@@ -10,10 +10,12 @@ import numpy as np
 
 from pipelines.cayley.builtin import scrambled
 from pipelines.cayley.model import Model
+from pipelines.cayley.own_network import OwnModel
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.scorers import model_scorer
 from pipelines.cayley.settings import SearchSettings
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 
 SCRAMBLES = 256
 MIN_SCRAMBLES = 4
@@ -35,10 +37,12 @@ class Validator:
         self.width = 1 << int(np.clip(round(math.log2(wanted)), 6, 10))
         self.states = scrambled(pieces.puzzle, SCRAMBLES, np.random.default_rng(SEED)).states
 
-    def solver(self, model: Model) -> Solver:
+    def solver(self, model: Model | OwnModel) -> Solver:
+        if isinstance(model, OwnModel):  # it runs where its weights are, and the beam on the host
+            return Solver(model.puzzle, model.scorer(self.settings), SearchSettings(device="cpu"), self.depth)
         return Solver(self.pieces.puzzle, model_scorer(model, self.pieces, self.settings), self.settings, self.depth)
 
-    def lengths(self, model: Model) -> list[int]:
+    def lengths(self, model: Model | OwnModel) -> list[int]:
         """The path length of each of the first scrambles. One that stays unsolved counts as very long."""
         longest = UNSOLVED_IN_WALKS * self.depth
         solver, tasks = self.solver(model), [Task(id, state, self.width, longest) for id, state in self.states.items()]
@@ -61,8 +65,8 @@ def clearly_shorter(lengths: list[int], other: list[int]) -> bool:
     return bool(np.sign(gains) @ ranks > 2 * np.linalg.norm(ranks))
 
 
-def other_mixtures(model: Model) -> Iterator[Model]:
+def other_mixtures(model: Model | OwnModel) -> Iterator[Model | OwnModel]:
     """The model with more, and with less, trust in its predicted distances."""
     mixture = model.mixture
-    for factor in (2, 1 / 2) if model.scoring == "q" and mixture.policy_weight else ():
+    for factor in (2, 1 / 2) if mixture.policy_weight else ():
         yield dataclasses.replace(model, mixture=mixture._replace(q_weight=round(mixture.q_weight * factor, 4)))

@@ -1,13 +1,17 @@
-import json
+import dataclasses
+import shutil
 import signal
 import subprocess
 import sys
 import time
 
-import numpy as np
 import pytest
 
-from pipelines.cayley.builtin import scrambled
+from benchmarks.shell import write_scrambles
+from pipelines.cayley import classical as classical_solver
+from pipelines.cayley.builtin import cube3
+from pipelines.cayley.model import Model, shipped_model
+from state.models import default_model
 from state.runs import find_run, list_runs
 from state.solutions import read_solutions, run_lines
 from state.widths import read_widths
@@ -25,11 +29,7 @@ def cube(rl, workspace):
 @pytest.fixture
 def add(rl, workspace, tmp_path):
     def add(name, puzzle, count=6):
-        competition, folder = scrambled(puzzle, count, np.random.default_rng(0)), tmp_path / name
-        folder.mkdir()
-        (folder / "puzzle_info.json").write_text(json.dumps(competition.puzzle_info()))
-        (folder / "test.csv").write_text(competition.test_csv())
-        rl("puzzle", "add", name, "--from", folder)
+        rl("puzzle", "add", name, "--from", write_scrambles(puzzle, count, tmp_path / name))
 
     return add
 
@@ -125,6 +125,51 @@ def test_a_python_file_is_a_model(rl, workspace, add):
     )
     result = rl("solve", "pancakes", "--model", "gaps.py", "--width", 64, "--ball", 100, "--json")
     assert result["classical"] == 0 and result["total"] <= 6 * 16
+
+
+OWN_NETWORK = """
+import torch
+
+class Neighbours(torch.nn.Module):
+    def __init__(self, shape):
+        super().__init__()
+        self.shape, self.linear = shape, torch.nn.Linear(14, torch.Size(shape).numel())
+
+    def forward(self, states):
+        gaps = torch.nn.functional.pad(states, (0, 1), value=14).diff().abs() > 1
+        return self.linear(gaps.float()).view(-1, *self.shape)
+
+def heuristic(puzzle):
+    return Neighbours({shape})
+"""
+
+
+@pytest.mark.parametrize("shape", ["()", "(13,)", "(2, 13)"])
+def test_a_network_in_one_file_is_trained_and_then_searches_without_that_file(rl, workspace, add, shape):
+    add("pancakes", pancakes(14))
+    source = workspace.root / "mine.py"
+    source.write_text(OWN_NETWORK.format(shape=shape))
+    search = ("solve", "pancakes", "--width", 256, "--ball", 1000, "--max-length", 20, "--json")
+    untrained = rl(*search, "--model", source, code=1)
+    run = rl("train", "pancakes", "--network", source, "--steps", 150, "--budget", 1, "--learning-rate", 0.1, "--json")
+    source.unlink()
+    assert rl(*search, "--model", run["run"])["solved"] == 6 > untrained["solved"]
+    assert default_model(workspace, pancakes(14)) is None
+
+
+def test_a_search_that_finds_nothing_leaves_an_earlier_file(rl, cube):
+    (cube.root / "paths.csv").write_text("earlier")
+    rl("solve", "cube", "--width", 8, "--ids", 0, "--max-length", 9, *SMALL, "--out", "paths.csv", code=1)
+    assert (cube.root / "paths.csv").read_text() == "earlier"
+
+
+def test_a_campaign_needs_no_classical_paths_and_keeps_to_its_model(rl, cube, monkeypatch):
+    monkeypatch.setattr(classical_solver, "MAX_MOVES", 1)
+    model = shutil.copy(shipped_model(cube3()), cube.root / "mine.safetensors")
+    result = rl("campaign", "cube", "--budget", "2s", "--ids", "0-2", "--model", model, *SMALL, "--json")
+    assert result["solved"] == 3
+    dataclasses.replace(Model.load(model, cube3()), depth=22).save(model)
+    assert "the model has changed" in rl("campaign", "cube", "--resume", result["run"], code=2).stderr
 
 
 def test_a_campaign_solves_everything_and_the_next_goes_wider(rl, cube):

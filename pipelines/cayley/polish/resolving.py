@@ -11,7 +11,8 @@ import numpy as np
 from pipelines.cayley.classical import DEFAULT_WIDTH
 from pipelines.cayley.polish.toolkit import Attempt, Resolver, Toolkit
 from pipelines.cayley.puzzle import Moves
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 from pipelines.errors import RefusedError
 
 MAX_DOUBLINGS = 5

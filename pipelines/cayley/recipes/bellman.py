@@ -25,7 +25,7 @@ class Recipe(BaseRecipe):
         return self.parent.scoring if self.parent else "q"
 
     def batches(self) -> Iterable[Targets]:
-        target_network = IntegerValue(self.model())
+        target_network = IntegerValue(self.target_model())
         for samples in self.walk_batches(BATCHES_PER_TARGET):
             targets = backed_up(self, target_network, samples.states)
             assert targets.value is not None

@@ -15,7 +15,8 @@ from pipelines.cayley.recipe import BaseRecipe, ParentRole, Targets
 from pipelines.cayley.recipes.walks import walk_targets
 from pipelines.cayley.scorers import model_scorer
 from pipelines.cayley.settings import SearchSettings
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 
 WIDTH = 512
 PATHS_AT_ONCE = 32

@@ -22,7 +22,7 @@ class Recipe(BaseRecipe):
     parent_is: ClassVar[ParentRole] = "start"
 
     def batches(self) -> Iterable[Targets]:
-        model, size = self.model(), self.plan.batch
+        model, size = self.target_model(), self.plan.batch
         target_network, visited = IntegerValue(model), self._visited(model, BATCHES_PER_TARGET * size)
         for start in range(0, len(visited), size):
             yield backed_up(self, target_network, self.tensor(visited[start : start + size]))

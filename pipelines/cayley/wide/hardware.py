@@ -88,7 +88,7 @@ def _jax_mesh(kind: str, count: int | None) -> Mesh:
     if kind == "tpu" and not _has_tpu():
         raise InputError("device is tpu, but this machine has none")
     if not find_spec("jax") or (kind == "tpu" and not find_spec("libtpu")):
-        raise InputError(f"device is {kind}, which needs JAX: pip install 'research-loop[tpu]'")
+        raise InputError(f"device is {kind}, which needs JAX: run pip install '.[tpu]' in your clone of rl")
     import jax
 
     from pipelines.cayley.wide.jax_mesh import JaxMesh

@@ -4,9 +4,9 @@ import math
 import tempfile
 
 import numpy as np
-import psutil
 
 from pipelines.files import cache_folder
+from pipelines.machine import free_memory, total_memory
 
 SMALL_BYTES = 1 << 22
 SPARE_SHARE = 0.15
@@ -58,7 +58,4 @@ def prune(history: list[np.ndarray], move_count: int, depth: int, index: int) ->
 
 
 def _fits_memory(size: int) -> bool:
-    if size < SMALL_BYTES:
-        return True
-    memory = psutil.virtual_memory()
-    return memory.available - size > SPARE_SHARE * memory.total
+    return size < SMALL_BYTES or free_memory() - size > SPARE_SHARE * total_memory()

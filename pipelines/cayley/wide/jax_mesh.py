@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-import psutil
 from jax import Array
 from jax.sharding import NamedSharding, PartitionSpec
 
 from pipelines.cayley.wide.jax_ops import AXIS, JaxOps
 from pipelines.cayley.wide.shape import CPU_CHUNK, HOST_SHARE, TPU_SHARE, Shape, chunk_for
+from pipelines.machine import free_memory
 
 T = TypeVar("T")
 SHARDED = PartitionSpec(AXIS)
@@ -33,7 +33,7 @@ class JaxMesh:
             self.memory = int(TPU_SHARE * (memory["bytes_limit"] - memory["bytes_in_use"]))
             self.chunk = chunk_for(self.memory)
         else:
-            self.memory, self.chunk = int(HOST_SHARE * psutil.virtual_memory().available) // self.shards, CPU_CHUNK
+            self.memory, self.chunk = int(HOST_SHARE * free_memory()) // self.shards, CPU_CHUNK
         self.fast = jnp.bfloat16 if devices[0].platform == "tpu" else jnp.float32
 
     def host(self, make: Callable[..., T], *arguments: Any, **leader_only: Any) -> T:

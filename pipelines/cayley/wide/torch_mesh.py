@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
-import psutil
 import torch
 from torch import Tensor
 
@@ -17,6 +16,7 @@ from pipelines.cayley.wide.mesh import LostDeviceError
 from pipelines.cayley.wide.ranks import Ranks
 from pipelines.cayley.wide.shape import CPU_CHUNK, GPU_SHARE, HOST_SHARE, Shape, chunk_for
 from pipelines.cayley.wide.torch_ops import TorchOps
+from pipelines.machine import free_memory
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ class TorchMesh:
             )
         else:
             self.device = torch.device("cpu")
-            self.memory = ranks.least(int(HOST_SHARE * psutil.virtual_memory().available) // self.shards)
+            self.memory = ranks.least(int(HOST_SHARE * free_memory()) // self.shards)
             name, self.fast, self.chunk = "cpu", torch.float32, CPU_CHUNK
         self.name = f"{self.shards} × {name} (torch)"
         ranks.connect(self.device)

@@ -14,7 +14,8 @@ from pipelines.cayley.ball import Ball
 from pipelines.cayley.builtin import cube3
 from pipelines.cayley.features import derive_features
 from pipelines.cayley.integer_network import IntegerScorer
-from pipelines.cayley.model import Mixture, Model
+from pipelines.cayley.mixture import Mixture
+from pipelines.cayley.model import Model
 from pipelines.cayley.network import Network
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.recipes.walks import walk_targets
@@ -76,7 +77,7 @@ def test_the_cube_first_pairs_each_corner_with_its_edges_in_one_table():
 def test_integer_sums_and_their_gradient_are_the_true_ones(symmetries, channels, blocks):
     network, tying, states = random_network(cube3(), symmetries, channels)
     embedding, rows = network.embedding, torch.tensor(network.features.rows(states.numpy()))
-    quick, true = embedding.sums(states, torch.float32), embedding()[rows].sum(dim=1)
+    quick, true = embedding.sums(states, torch.float32), embedding.by_block(embedding()[rows].sum(dim=1))
     direction = torch.randn_like(true) + 1
     gradients = [torch.autograd.grad(sums, embedding.runs, direction)[0] for sums in (quick, true)]
     assert tying.blocks >= blocks
@@ -86,7 +87,8 @@ def test_integer_sums_and_their_gradient_are_the_true_ones(symmetries, channels,
 
 def test_a_layer_in_blocks_is_the_dense_layer():
     network, _, states = random_network(cube3(), 48, layers=1)
-    model, (first, second) = network.export(states), network._activations(states, torch.float32)
+    model, size = network.export(states), network.embedding.size
+    first, second = (x[..., :size].transpose(0, 1).flatten(1) for x in network._activations(states, torch.float32))
     dense = first + (first @ torch.tensor(model.layers[0]).T + torch.tensor(model.biases[1])).relu()
     assert model.blocks == 8
     torch.testing.assert_close(second, dense, atol=1e-4, rtol=1e-4)

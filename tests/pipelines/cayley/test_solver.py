@@ -5,7 +5,9 @@ import pytest
 import torch
 from hypothesis import assume, given
 
+from pipelines.cayley import classical
 from pipelines.cayley.builtin import cube3, scrambled
+from pipelines.cayley.campaign import first_paths
 from pipelines.cayley.frames import choose_frames
 from pipelines.cayley.model import Model, shipped_model
 from pipelines.cayley.module_scorer import module_scorer
@@ -13,7 +15,8 @@ from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.schedule import fill_budget
 from pipelines.cayley.scorers import BlindScorer, EnsembleScorer, model_scorer
 from pipelines.cayley.settings import ScoringSettings, SearchSettings
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 from pipelines.errors import InputError
 from tests.pipelines.cayley.families import distances, lrx, lx, neighbour_swaps, small_puzzles, solves
 
@@ -134,3 +137,30 @@ def test_a_budget_gives_every_state_a_path_and_then_shortens_them():
     for result in results[8:]:
         assert result.task.width > first[result.task.id].task.width
         assert result.moves is None or len(result.moves) < len(first[result.task.id].moves)
+
+
+def test_a_budget_that_runs_out_still_leaves_every_state_a_path():
+    states = dict(enumerate(CUBES[:3]))
+    results = list(fill_budget(cube_solver(), states, {}, {}, time.monotonic()))
+    assert sorted(result.task.id for result in results) == [0, 1, 2]
+    assert all(result.classical and solves(CUBE, result.task.state, result.moves) for result in results)
+    assert not list(fill_budget(cube_solver(fallback=False), states, {}, {}, time.monotonic()))
+
+
+def test_a_long_budget_on_a_small_graph_is_optimal_and_no_wider_than_it_must_be():
+    puzzle = lrx(7)
+    farthest = dict(enumerate(map(np.array, list(distances(puzzle))[-3:])))
+    solver = Solver(puzzle, Noise(), SearchSettings(ball=2000, device="cpu"))
+    longer = dict.fromkeys(farthest, 23)
+    results = list(fill_budget(solver, farthest, longer, dict.fromkeys(farthest, 1), time.monotonic() + 3600))
+    assert [len(result.moves) for result in results] == [distances(puzzle)[tuple(r.task.state)] for r in results]
+    assert len(results) == 3 and max(result.task.width for result in results) < 5040
+
+
+def test_first_paths_go_to_the_neediest_and_outlast_a_refusal(monkeypatch):
+    states = dict(enumerate(CUBES[:3]))
+    assert [id for id, _, _ in first_paths(CUBE, states, {0: 500, 1: 900}, seconds=60)] == [2, 1, 0]
+    assert [id for id, _, _ in first_paths(CUBE, states, {0: 500, 1: 5}, seconds=60)] == [2, 0]
+    assert [id for id, _, _ in first_paths(CUBE, states, {0: 500, 1: 900}, seconds=-1)] == [2]
+    monkeypatch.setattr(classical, "MAX_MOVES", 1)
+    assert not list(first_paths(CUBE, states, {}, seconds=60))

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+import torch
 from safetensors import safe_open
 
 from pipelines.cayley import training, validation
 from pipelines.cayley.ball import Ball
 from pipelines.cayley.builtin import cube3, scrambled
+from pipelines.cayley.checkpoint import CHECKPOINT_FILE
 from pipelines.cayley.features import derive_features
 from pipelines.cayley.model import MODEL_FILE, Model
 from pipelines.cayley.pieces import Pieces
@@ -12,7 +14,7 @@ from pipelines.cayley.plan import make_plan
 from pipelines.cayley.scorers import IntegerValue, model_scorer
 from pipelines.cayley.settings import RECIPES, SearchSettings, TrainSettings
 from pipelines.cayley.solver import Solver
-from pipelines.cayley.training import CHECKPOINT_FILE, Trainer
+from pipelines.cayley.training import Trainer
 from pipelines.errors import InputError
 from pipelines.reporting import Reporter
 from tests.pipelines.cayley.families import neighbour_swaps, pancakes
@@ -113,7 +115,7 @@ def test_the_plan_follows_the_puzzle_the_budget_and_the_settings():
     def plan(gpu=False, **settings):
         return make_plan(ball, features, TrainSettings(**settings), gpu=gpu, start=None)
 
-    assert (plan().walk_length, plan().symmetries, plan().hidden) == (21, 48, 624)
+    assert (plan().walk_length, plan().symmetries, plan().hidden) == (21, 48, 768)
     assert plan(budget=10).hidden < plan().hidden < plan(gpu=True).hidden
     chosen = {"hidden": 96, "layers": 1, "symmetries": 4, "walk_length": 9, "batch": 100, "learning_rate": 0.5}
     assert vars(plan(**chosen)) == chosen
@@ -133,3 +135,18 @@ def test_a_start_that_does_not_fit_is_refused(trained):
         trainer(trained, hidden=128)
     with pytest.raises(InputError, match="needs a trained model"):
         trainer(recipe="bellman")
+
+
+def test_a_few_failures_do_not_hide_that_paths_are_shorter():
+    assert validation.clearly_shorter([20] * 40 + [200], [22] * 40 + [30])
+    assert not validation.clearly_shorter([20, 22] * 20, [22, 20] * 20)
+    assert not validation.clearly_shorter([20] * 40, [20] * 40)
+
+
+def test_recentring_changes_no_output():
+    learner = trainer()
+    states = learner.recipe.walk_batches(1)[0].states
+    before = learner.network(states)
+    learner.network.recentre(states)
+    assert learner.network.means.min() > 0
+    torch.testing.assert_close(learner.network(states), before, atol=1e-4, rtol=1e-4)

@@ -6,7 +6,8 @@ from pipelines.cayley.ball import state_hashes
 from pipelines.cayley.builtin import scrambled
 from pipelines.cayley.features import derive_features
 from pipelines.cayley.integer_network import IntegerScorer
-from pipelines.cayley.model import Mixture, Model
+from pipelines.cayley.mixture import Mixture
+from pipelines.cayley.model import Model
 from pipelines.cayley.wide.shape import BANNED_STEPS
 
 HIDDEN = 8

@@ -9,7 +9,8 @@ import pytest
 from pipelines.cayley.ball import Ball, state_hashes
 from pipelines.cayley.cpu_beam import CpuBeam
 from pipelines.cayley.pieces import Pieces
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 from pipelines.cayley.wide.shape import MERGE_BYTES, Shape
 from pipelines.cayley.wide.sharded import ShardedBeams
 from tests.pipelines.cayley.families import lrx, lx, scramble, solves, walk

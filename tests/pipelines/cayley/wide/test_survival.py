@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 import time
-from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -18,7 +17,8 @@ from pipelines.cayley.builtin import scrambled
 from pipelines.cayley.model import Model, shipped_model
 from pipelines.cayley.scorers import model_scorer
 from pipelines.cayley.settings import SearchSettings
-from pipelines.cayley.solver import Solver, Task
+from pipelines.cayley.solver import Solver
+from pipelines.cayley.task import Task
 from pipelines.cayley.wide import checkpoints, hardware, history, shape
 from state.runs import list_runs
 from state.search_log import SearchLog
@@ -120,9 +120,7 @@ def test_the_history_spills_to_disk(solver, task, tmp_path, monkeypatch, always_
     solver = solver(devices=devices)
     in_memory = solver.solve(task.state, task.width)
     monkeypatch.setattr(history, "SMALL_BYTES", 64)
-    monkeypatch.setattr(
-        history, "psutil", SimpleNamespace(virtual_memory=lambda: SimpleNamespace(available=1, total=2))
-    )
+    monkeypatch.setattr(history, "free_memory", lambda: 1)
     assert isinstance(history.spilled(np.arange(100)), np.memmap)
     solver.checkpoints = tmp_path
     assert solver.solve(task.state, task.width) == in_memory
