@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from pipelines.cayley.permutations import is_odd
 from pipelines.cayley.solver import Solver
 from pipelines.cayley.task import Result, Task
 
@@ -23,6 +24,8 @@ class Pace:
     def __init__(self, solver: Solver) -> None:
         self.solver, self.widest = solver, solver.widest()
         self.work, self.seconds = 1e4, 1e4 * PRIOR_SECONDS_PER_STATE / solver.threads
+        # Where a state is one permutation and every move is odd, all its paths are even or all are odd.
+        self.least_gain = 2 if solver.pieces.unique.all() and all(map(is_odd, solver.puzzle.moves)) else 1
         self.log_sizes = np.log(LAYER_MARGIN * len(solver.frames) * np.maximum.accumulate(solver.ball.layers))
 
     def full_steps(self, length: int, width: int) -> float:
@@ -30,11 +33,11 @@ class Pace:
 
         With none, the search is exhaustive.
         """
-        return max(length - 1 - self.solver.ball.depth - self._steps_to_fill(width), 0)
+        return max(length - self.least_gain - self.solver.ball.depth - self._steps_to_fill(width), 0)
 
     def exhaustive_width(self, length: int) -> int:
         """At this width a search for a path shorter than `length` drops no state. More would only cost memory."""
-        steps, ball = max(length - 1 - self.solver.ball.depth, 0), self.solver.ball
+        steps, ball = max(length - self.least_gain - self.solver.ball.depth, 0), self.solver.ball
         outside = max(steps - ball.depth, 0) * math.log(ball.growth)
         return math.ceil(math.exp(min(self.log_sizes[min(steps, ball.depth)] + outside, 50))) + 1
 
@@ -49,7 +52,11 @@ class Pace:
     def observe(self, result: Result) -> None:
         """Wider searches soon outweigh the narrow ones, whose paths were longer and whose overhead was larger."""
         task = result.task
-        self.work += result.expanded if task.max_length is None else self.expansions(task.max_length + 1, task.width)
+        self.work += (
+            result.expanded
+            if task.max_length is None
+            else self.expansions(task.max_length + self.least_gain, task.width)
+        )
         self.seconds += result.seconds
 
     def seconds_for(self, lengths: list[int], width: int) -> float:
@@ -91,9 +98,8 @@ class Sweeps:
             FIRST_PASS_SHARE * (self.deadline - time.monotonic()) * self.solver.threads / PRIOR_SECONDS_PER_STATE
         )
         width = int(np.clip(affordable / (len(self.states) * 2 * self.solver.patience), 32, 1 << 14))
-        return self._run(
-            (self._task(id, width)._replace(once=True) for id in ids), self.solver.side_by_side(width, len(ids))
-        )
+        tasks = (self._task(id, width)._replace(once=True) for id in ids)
+        return self._run(tasks, self.solver.side_by_side(width, len(ids)))
 
     def wide(self, until: float) -> Iterator[Result]:
         """Challenges the longest paths first, and starts no search after `until`."""
@@ -148,7 +154,8 @@ class Sweeps:
     def _task(self, id: int, width: int) -> Task:
         if id not in self.lengths:
             return Task(id, self.states[id], width, self.max_length)
-        return Task(id, self.states[id], min(width, self.pace.exhaustive_width(self.lengths[id])), self.lengths[id] - 1)
+        width = min(width, self.pace.exhaustive_width(self.lengths[id]))
+        return Task(id, self.states[id], width, max(self.lengths[id] - self.pace.least_gain, 0))
 
     def _run(self, tasks: Iterator[Task], side_by_side: int) -> Iterator[Result]:
         for result in self.solver.solve_all(tasks, side_by_side=side_by_side, deadline=self.deadline):

@@ -12,7 +12,7 @@ from pipelines.cayley.frames import choose_frames
 from pipelines.cayley.model import Model, shipped_model
 from pipelines.cayley.module_scorer import module_scorer
 from pipelines.cayley.pieces import Pieces
-from pipelines.cayley.schedule import fill_budget
+from pipelines.cayley.schedule import Pace, fill_budget
 from pipelines.cayley.scorers import BlindScorer, EnsembleScorer, model_scorer
 from pipelines.cayley.settings import ScoringSettings, SearchSettings
 from pipelines.cayley.solver import Solver
@@ -164,3 +164,15 @@ def test_first_paths_go_to_the_neediest_and_outlast_a_refusal(monkeypatch):
     assert [id for id, _, _ in first_paths(CUBE, states, {0: 500, 1: 900}, seconds=-1)] == [2]
     monkeypatch.setattr(classical, "MAX_MOVES", 1)
     assert not list(first_paths(CUBE, states, {}, seconds=60))
+
+
+@given(small_puzzles())
+def test_parity_rules_out_a_gain_of_one_only_where_no_cycle_is_odd(puzzle):
+    assume(Pieces.of(puzzle).count)
+    if Pace(Solver(puzzle, Noise(), SearchSettings(ball=3, frames=1, device="cpu"))).least_gain == 2:
+        exact = distances(puzzle)
+        assert all((exact[tuple(np.array(state)[move])] - exact[state]) % 2 for state in exact for move in puzzle.moves)
+
+
+def test_the_cube_gains_two_moves_at_a_time():
+    assert Pace(cube_solver()).least_gain == 2
