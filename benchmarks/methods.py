@@ -13,12 +13,13 @@ import typer
 from benchmarks.shell import shell, write_scrambles
 from pipelines.cayley.competition import read_competition
 
-SEARCHES = ["--frames none", "--no-pool", "--shortlist 3", "--policy-weight 0"]
+SEARCHES = ["--frames none", "--no-pool", "--shortlist 3", "--policy-weight 0", "--memory 0"]
 REFINEMENTS = ["--recipe visited", "--recipe bellman", "--recipe imitation"]
-FROM_NOTHING = ["--recipe value", "--recipe distill --from shipped", "--symmetries 1", "--symmetries 1 --augment"]
+FROM_NOTHING = ["--recipe value", "--recipe distill --from shipped", "--no-pairs", "--symmetries 1 --augment"]
+NARROW = "--width 256"
 
 
-def main(data: Path, workspace: Path, states: int = 100, training: str = "25s", solving: str = "8s") -> None:
+def main(data: Path, workspace: Path, states: int = 100, training: str = "20s", solving: str = "5s") -> None:
     name = f"{data.name}-fresh"
 
     def rl(*words: str) -> dict[str, Any]:
@@ -27,8 +28,8 @@ def main(data: Path, workspace: Path, states: int = 100, training: str = "25s", 
     def solve(options: str = "", model: str = "shipped") -> str:
         return rl("solve", name, "--budget", solving, "--model", model, *options.split())["run"]
 
-    def train_and_solve(options: str = "") -> str:
-        return solve(model=rl("train", name, "--budget", training, *options.split())["run"])
+    def train(options: str = "") -> str:
+        return rl("train", name, "--budget", training, *options.split())["run"]
 
     def show(label: str, baseline: str, run: str) -> None:
         result = rl("compare", baseline, run)
@@ -43,11 +44,16 @@ def main(data: Path, workspace: Path, states: int = 100, training: str = "25s", 
     shipped = solve()
     for options in SEARCHES:
         show(f"solve {options}", shipped, solve(options))
+    show(f"solve {NARROW}, without rescue", solve(NARROW), solve(f"{NARROW} --rescues 0"))
     for options in REFINEMENTS:
-        show(f"train --from shipped {options}", shipped, train_and_solve(f"--from shipped {options}"))
-    default = train_and_solve()
+        show(f"train --from shipped {options}", shipped, solve(model=train(f"--from shipped {options}")))
+    default = solve(model=(tied := train()))
     for options in FROM_NOTHING:
-        show(f"train {options}", default, train_and_solve(options))
+        show(f"train {options}", default, solve(model=train(options)))
+    show("an ensemble of two seeds", default, solve(model=f"{tied},{train('--seed 1')}"))
+    plain = solve(model=(untied := train("--symmetries 1")))
+    show("train --symmetries 1", default, plain)
+    show("solve --frames 16, with that model", plain, solve("--frames 16", untied))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ SLUG = "cayleypy-ihes-cube"
 IDS = [0, 1, 2, 3, 4, 900, 919, 1002]
 """Enough for the ranges that the docs name."""
 TINY = {
-    cayley.TrainSettings: {"steps": 2, "hidden": 16, "batch": 64},
+    cayley.TrainSettings: {"steps": 2, "budget": 1.0, "batch": 64},
     cayley.SolveSettings: {"width": 256, "devices": None, "ball": 120_000},
     cayley.CampaignSettings: {"budget": 0.2},
     PolishSettings: {"budget": 0.1},

@@ -36,9 +36,8 @@ def newcomer(rl, workspace, kaggle, monkeypatch):  # noqa: F811
     return made
 
 
-def python_example(name):
-    """The last one on that page."""
-    return [block.text for block in blocks(ROOT / "docs" / name) if block.language == "python"][-1]
+def python_example(name, index):
+    return [block.text for block in blocks(ROOT / "docs" / name) if block.language == "python"][index]
 
 
 @every_page
@@ -47,6 +46,8 @@ def test_the_examples_run(page, newcomer, workspace, rl):
         if block.language in SHELLS:
             for words in commands(block):
                 newcomer.follow(words, run=not block.is_figure)
+        elif file := re.match(r"# (\w+\.py)\n", block.text):
+            (newcomer.downloads / file[1]).write_text(block.text, encoding="utf-8")
         elif block.language == "python":
             toy = read_competition(newcomer.toy)
             exec(re.sub(r"budget=\d+", "budget=0.1", block.text), {"puzzle": toy.puzzle, "state": toy.states[3]})
@@ -94,7 +95,7 @@ def test_links_lead_to_files_and_headings(page):
 
 
 def test_the_example_recipe_trains(newcomer, tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text(python_example("training.md"), encoding="utf-8")
+    (tmp_path / "mine.py").write_text(python_example("training.md", 0), encoding="utf-8")
     monkeypatch.setattr(recipes, "__path__", [*recipes.__path__, str(tmp_path)])
     monkeypatch.setattr("pipelines.cayley.settings.RECIPES", [*RECIPES, "mine"])
     newcomer.follow(["rl", "train", "toy", "--recipe", "mine"])
@@ -103,7 +104,7 @@ def test_the_example_recipe_trains(newcomer, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("m", [3, 7])
 def test_the_printed_rule_is_a_decomposition(m):
-    exec(python_example("cycles.md"), names := {})
+    exec(python_example("cycles.md", -1), names := {})
     cycles = ["", "", ""]
     for number in range(3):
         vertex = [0, 0, 0]
