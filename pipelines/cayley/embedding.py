@@ -1,7 +1,7 @@
 """The first layer in training: the sum of one embedding row a feature.
 
 On a CPU both passes run in 8-bit integers, in the kernel of the search: the gradient of a sum of rows is another sum of
-rows. The rounding is far below the noise of a batch.
+rows. The gradient is rounded at random, so that its error is only noise, and less than a batch has.
 """
 
 from typing import Any
@@ -79,8 +79,10 @@ class _IntegerSums(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
         embedding, channels = context.embedding, context.embedding.runs.shape[1]
         largest = gradient.abs().flatten(0, 1).amax(dim=0)[: embedding.size].view(-1, channels).amax(dim=0)
-        scales = ((TOP - 1) / largest.float().clamp(min=1e-20)).to(gradient.dtype)
-        rounded = (gradient * embedding.by_unit(scales)).round_().to(torch.int8)
+        scales = ((TOP - 2) / largest.float().clamp(min=1e-20)).to(gradient.dtype)
+        # Most entries are below half a step, and plain rounding would drop them all.
+        dither = (torch.rand(gradient.shape[1], 1) - 0.5).to(gradient.dtype)
+        rounded = torch.addcmul(dither, gradient, embedding.by_unit(scales)).round_().to(torch.int8)
         samples, bounds, owners = _samples_by_row(context.places, len(embedding.sources))
         sums = _sums(in_strips(rounded.transpose(0, 1).flatten(1).numpy()), samples, bounds)
         totals = _add_up(sums, owners, embedding.sources, embedding.runs.numel())

@@ -18,7 +18,7 @@ from pipelines.cayley.solver import Solver
 from pipelines.cayley.task import Task
 
 SCRAMBLES = 256
-MIN_SCRAMBLES = 4
+MIN_SCRAMBLES = 8
 SEED = 2**40
 """Beyond the range of --seed, so that no generated test set has these scrambles."""
 UNSOLVED_IN_WALKS = 6

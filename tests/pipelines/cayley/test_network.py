@@ -85,6 +85,16 @@ def test_integer_sums_and_their_gradient_are_the_true_ones(symmetries, channels,
     assert (gradients[0] - gradients[1]).norm() < 0.01 * gradients[1].norm()
 
 
+def test_small_gradients_survive_beside_a_large_one():
+    network, _, states = random_network(cube3())
+    embedding, rows = network.embedding, torch.tensor(network.features.rows(states.numpy()))
+    quick, true = embedding.sums(states, torch.float32), embedding.by_block(embedding()[rows].sum(dim=1))
+    direction = torch.ones_like(true)
+    direction[:, 0] = 400
+    totals = [torch.autograd.grad(sums, embedding.runs, direction)[0].sum().item() for sums in (quick, true)]
+    assert totals[0] == pytest.approx(totals[1], rel=0.1)
+
+
 def test_a_layer_in_blocks_is_the_dense_layer():
     network, _, states = random_network(cube3(), 48, layers=1)
     model, size = network.export(states), network.embedding.size
