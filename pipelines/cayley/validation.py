@@ -33,7 +33,7 @@ class Validator:
         """`seconds` is the time for one model. It decides how many of the scrambles are used."""
         self.pieces, self.depth, self.seconds = pieces, natural_walk_length, seconds
         self.settings = SearchSettings(device="cuda", devices=1) if gpu else SearchSettings(device="cpu")
-        wanted = min(natural_walk_length**2, MOST_CHILDREN / len(pieces.step))
+        wanted = min((2 * natural_walk_length) ** 2, MOST_CHILDREN / len(pieces.step))
         self.width = 1 << int(np.clip(round(math.log2(wanted)), 6, 10))
         self.states = scrambled(pieces.puzzle, SCRAMBLES, np.random.default_rng(SEED)).states
 
