@@ -5,7 +5,7 @@ import functools
 import inspect
 import os
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -157,8 +157,11 @@ def unfinished_in_job(workspace: Workspace, command: list[str]) -> Run | None:
     """A job that starts again, after preemption say, repeats its command and must pick up its own run."""
     if "RL_JOB" not in os.environ:
         return None
-    own = [run for run in list_runs(workspace) if run.record.get("job") == os.environ["RL_JOB"]]
-    return next((run for run in own if run.record["command"] == command and run.state == "interrupted"), None)
+    return interrupted((run for run in list_runs(workspace) if run.record.get("job") == os.environ["RL_JOB"]), command)
+
+
+def interrupted(runs: Iterable[Run], command: list[str]) -> Run | None:
+    return next((run for run in runs if run.record.get("command") == command and run.state == "interrupted"), None)
 
 
 def _recorded_settings(run: Run, asked: S, given: list[str]) -> S:

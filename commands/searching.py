@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from commands.output import say
-from commands.running import Request, unfinished_in_job
+from commands.running import Request, interrupted, unfinished_in_job
 from commands.train import run_training
 from pipelines.cayley.model import Model, fitting_header
 from pipelines.cayley.puzzle import Puzzle
@@ -17,6 +17,7 @@ from pipelines.cayley.settings import SearchSettings, TrainSettings
 from pipelines.errors import InputError
 from state.models import ModelSource, default_model, find_model, find_models
 from state.recorder import Recorder
+from state.runs import list_runs
 
 if TYPE_CHECKING:
     from pipelines.cayley.solver import Solver
@@ -89,7 +90,8 @@ def train_for(request: Request[Any], name: str, puzzle: Puzzle, seconds: float) 
     device: Literal["auto", "cpu"] = "cpu" if request.settings.device == "cpu" else "auto"
     settings = TrainSettings(budget=max(round(seconds), 1), seed=request.settings.seed, device=device)
     command = ["train", name, "--budget", f"{settings.budget}s", "--seed", str(settings.seed), "--device", device]
-    resumed = unfinished_in_job(request.workspace, command)
+    resumed = interrupted(list_runs(request.workspace), command) if request.resumed else None
+    resumed = resumed or unfinished_in_job(request.workspace, command)
     return run_training(Request(request.workspace, settings, command, resumed=resumed), name, puzzle)[0]
 
 

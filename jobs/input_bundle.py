@@ -10,6 +10,7 @@ from jobs import archive
 from jobs.code_bundle import PACKAGES, travels
 from jobs.leaks import SecretScanner, is_credentials_file
 from jobs.steps import MODEL_OPTIONS, Step
+from pipelines.cayley.model import own_weights
 from pipelines.errors import InputError, RefusedError
 from state.best_paths import best_paths
 from state.documents import FORMAT
@@ -110,6 +111,8 @@ class Inputs:
             self.files[name] = path
             if path.suffix == ".py":
                 self._add_modules(_imports(path), path.parent, name.removesuffix(path.name))
+                if (weights := own_weights(path)).is_file():
+                    self._add_file(weights, name.removesuffix(path.name) + weights.name)
 
     def _add_modules(self, modules: Iterable[str], folder: Path, prefix: str) -> None:
         for module in {module.partition(".")[0] for module in modules}.difference(PACKAGES):

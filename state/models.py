@@ -2,13 +2,14 @@
 
 import hashlib
 import math
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pipelines.cayley.model import MODEL_FILE, OWN_NETWORK_FILE, own_weights, shipped_model
+from pipelines.cayley.model import MODEL_FILE, OWN_NETWORK_FILE, own_weights, read_header, shipped_model
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.errors import InputError
-from state.runs import Run, find_run, list_runs
+from state.runs import RECORD_FILE, find_run, list_runs
 from state.workspace import Workspace
 
 SHIPPED = "shipped"
@@ -37,12 +38,16 @@ def find_model(workspace: Workspace, name: str, puzzle: Puzzle) -> ModelSource:
         if path := shipped_model(puzzle):
             return ModelSource(SHIPPED, path)
         raise InputError("no shipped model fits this puzzle; make one with `rl train`")
+    if Path(name).name == OWN_NETWORK_FILE and (Path(name).parent / RECORD_FILE).exists():
+        name = str(Path(name).parent)  # whose weights must be there too
     if Path(name).is_file():
         return ModelSource(name, Path(name))
     if path := _model_in(Path(name)):
         return ModelSource(name, path)
     if Path(name).suffix:
         raise InputError(f"{name}: no such model file")
+    if Path(name).is_dir():
+        raise InputError(f"{name}: this folder holds no trained model")
     run = find_run(workspace, name)
     if not (path := _model_in(run.folder)):
         raise InputError(f"run {run.id} has no model; it is a {run.kind}, and {run.state}")
@@ -56,27 +61,25 @@ def _model_in(folder: Path) -> Path | None:
 
 
 def default_model(workspace: Workspace, puzzle: Puzzle) -> ModelSource | None:
-    """Of the workspace's finished trainings the one with the shortest validation paths, else a shipped model.
+    """Of the workspace's finished trainings and the shipped model, the one with the shortest validation paths.
 
     A network of the user's own is code, and runs only when it is named.
     """
-    trained = [
-        run
+    lengths = {
+        ModelSource(run.id, run.folder / MODEL_FILE): _pessimistic_length(run.summary)
         for run in reversed(list_runs(workspace))
         if run.record.get("fingerprint") == puzzle.fingerprint
         and run.state == "done"
         and (run.folder / MODEL_FILE).is_file()
-    ]
-    if trained:
-        best = min(trained, key=_pessimistic_length)
-        return ModelSource(best.id, best.folder / MODEL_FILE)
-    path = shipped_model(puzzle)
-    return ModelSource(SHIPPED, path) if path else None
+    }
+    if path := shipped_model(puzzle):
+        lengths[ModelSource(SHIPPED, path)] = _pessimistic_length(read_header(path)["facts"])
+    return min(lengths, key=lengths.__getitem__, default=None)
 
 
-def _pessimistic_length(run: Run) -> float:
+def _pessimistic_length(facts: Mapping[str, Any]) -> float:
     """A short training validates on few scrambles, and must not win by luck. Path lengths spread by about a tenth."""
-    return run.summary.get("validation", math.inf) * (1 + 0.3 / math.sqrt(run.summary.get("scrambles", 1)))
+    return facts.get("validation", math.inf) * (1 + 0.3 / math.sqrt(facts.get("scrambles", 1)))
 
 
 def model_facts(sources: list[ModelSource]) -> dict[str, str]:

@@ -26,8 +26,7 @@ def read_widths(runs: Iterable[Run]) -> dict[int, int]:
 
 
 def searched_widths(workspace: Workspace, competition: Competition, model_hash: str | None) -> dict[int, int]:
-    """Over all runs with this model. Another model deserves a fresh start."""
+    """Over all runs with this model. Another model deserves a fresh start, and a shortlist leaves moves untried."""
     same = (competition.digest, model_hash)
-    return read_widths(
-        r for r in list_runs(workspace) if (r.record.get("test_set"), r.record.get("model_hash")) == same
-    )
+    runs = (run for run in list_runs(workspace) if (run.record.get("test_set"), run.record.get("model_hash")) == same)
+    return read_widths(run for run in runs if not run.record.get("settings", {}).get("shortlist"))

@@ -62,20 +62,19 @@ class Campaign:
                     break
 
     def _search(self, results: Iterator[Result]) -> float:
-        """Returns the moves saved a second."""
-        before, started = self.total, time.perf_counter()
+        """Returns the moves saved a second. Nothing is worth more than a state's first path."""
+        before, solved, started = self.total, len(self.held), time.perf_counter()
         for result in results:
             if result.moves is not None:
                 self._hold(result.task.id, result.moves)
             self.on_search(result)
-        return (before - self.total) / (time.perf_counter() - started)
+        return math.inf if len(self.held) > solved else (before - self.total) / (time.perf_counter() - started)
 
     def _polish(self, sweeps: Sweeps, seconds: float) -> float:
         """Returns the moves saved a second."""
         before, started = self.total, time.perf_counter()
-        polish_all(
-            self.polisher, [self.held[id] for id in sweeps.improvable() if id in self.held], seconds, self.on_gain
-        )
+        paths = [self.held[id] for id in sweeps.improvable() if id in self.held]
+        polish_all(self.polisher, paths, seconds, self.on_gain)
         sweeps.lengths |= {id: len(held.path) for id, held in self.held.items()}
         return (before - self.total) / (time.perf_counter() - started)
 

@@ -9,7 +9,6 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from pipelines.cayley.own_network import stored_weights
 from pipelines.errors import InputError
 from pipelines.files import replacing
 
@@ -49,3 +48,8 @@ def restore_checkpoint(path: Path, network: torch.nn.Module, optimizer: torch.op
     moments = {int(index): tensors for index, tensors in groups.items()}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     return progress
+
+
+def stored_weights(module: torch.nn.Module) -> dict[str, torch.Tensor]:
+    """Copies, since safetensors refuses weights that are shared or strided."""
+    return {name: weights.clone(memory_format=torch.contiguous_format) for name, weights in module.state_dict().items()}

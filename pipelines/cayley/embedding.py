@@ -6,6 +6,7 @@ rows. The gradient is rounded at random, so that its error is only noise, and le
 
 from typing import Any
 
+import numba
 import numpy as np
 import torch
 from numba import njit, prange
@@ -67,6 +68,9 @@ class Embedding(Tied):
 class _IntegerSums(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, runs: Tensor, embedding: Embedding, places: np.ndarray, dtype: torch.dtype) -> Tensor:
+        threads = torch.get_num_threads()
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+        torch.set_num_threads(threads)  # the two may share OpenMP, whose count Numba resets as it starts
         context.embedding, context.places = embedding, places
         steps = runs.abs().amax(dim=0).clamp(min=1e-12) / largest_weight(embedding.features)
         weights = np.append((runs / steps).round().to(torch.int8).numpy(), np.int8(0))

@@ -32,7 +32,7 @@ def _costs(
     blocks, units, outputs = layers.shape[1], len(embedding) * PARTS * STRIP, 2 * out.shape[1]
     rows = np.empty((BATCH, len(features.a)), np.int32)
     embedded = _scratch(BATCH, units, np.int32)
-    sums = _scratch(TILE_ROWS, max(units, outputs) + 64, np.int32)  # the last tile of a row may reach beyond its end
+    sums = _scratch(TILE_ROWS, max(units, outputs) + TILE_COLUMNS, np.int32)  # the last tile may reach beyond the end
     hidden, inputs = _scratch(TILE_ROWS, units, np.float32), _scratch(TILE_ROWS, units, np.uint8)
     heads = np.zeros((outputs + 2, BATCH), np.float32)
     for batch in range(0, len(states), BATCH):

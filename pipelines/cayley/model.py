@@ -136,6 +136,8 @@ def fitting_header(path: Path, puzzle: Puzzle, key: str = HEADER) -> dict[str, A
 
 def read_header(path: Path, key: str = HEADER) -> dict[str, Any]:
     """What a model file says of itself, without reading its weights."""
+    if path.suffix == ".py":
+        raise InputError(f"{path}: a network of your own can only be searched with, by --model")
     try:
         with safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {})[key])

@@ -23,7 +23,10 @@ def module_heads(module: torch.nn.Module, pieces: Pieces, states: np.ndarray) ->
     [n, 2, moves].
     """
     device, moves = next(module.parameters(), torch.empty(0)).device, len(pieces.step)
-    outputs: Tensor = module(torch.from_numpy(pieces.decode(states)).to(device)).float()
+    outputs = module(torch.from_numpy(pieces.decode(states)).to(device))
+    if not isinstance(outputs, Tensor):
+        raise InputError(f"the module returned a {type(outputs).__name__}; expected one tensor")
+    outputs = outputs.float()
     if outputs.shape in ((len(states),), (len(states), 1)):
         return Heads(value=outputs.flatten())
     if outputs.shape == (len(states), moves):

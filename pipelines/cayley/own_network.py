@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from pipelines.cayley.beam import Scorer
+from pipelines.cayley.checkpoint import stored_weights
 from pipelines.cayley.mixture import DISTANCE_ALONE, Mixture
 from pipelines.cayley.model import FORMAT, OWN_HEADER, fitting_header, own_weights
 from pipelines.cayley.module_scorer import module_heads, module_scorer
@@ -90,8 +91,3 @@ def build_module(source: Path, puzzle: Puzzle) -> nn.Module:
     if not (callable(heuristic) and isinstance(module := heuristic(puzzle), nn.Module)):
         raise InputError(f"{source}: define `heuristic(puzzle)`, which returns a torch module")
     return module
-
-
-def stored_weights(module: nn.Module) -> dict[str, Tensor]:
-    """Copies, since safetensors refuses weights that are shared or strided."""
-    return {name: weights.clone(memory_format=torch.contiguous_format) for name, weights in module.state_dict().items()}

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from pipelines.cayley.permutations import scatter
+from pipelines.cayley.permutations import is_odd, scatter
 from pipelines.cayley.puzzle import Puzzle
 from pipelines.errors import InputError
 
@@ -77,6 +77,15 @@ class Pieces:
         """bool [pieces]: whether the colours tell which piece this is and which way it faces."""
         values, counts = np.unique(self.keys[self.places], return_counts=True)
         return ~(np.isin(self.keys, values[counts > 1]) & self.places).any(axis=1)
+
+    @cached_property
+    def paths_keep_parity(self) -> bool:
+        """Whether a state's paths are all even or all odd: every move is odd on some orbit of distinct pieces."""
+        slot = np.where(self.layout >= 0, self.layout, len(self.layout)).min(axis=1)
+        first_places = self.places.argmax(axis=1)
+        orbits = first_places == np.unique(first_places)[:, None]
+        homes = (self.home[orbit] for orbit in orbits if self.unique[orbit].all())
+        return any(all(is_odd(np.argsort(slot[step[home]])) for step in self.step) for home in homes)
 
     def encode(self, state: np.ndarray) -> np.ndarray:
         """The piece form of a sticker state. Identical pieces are assigned in order."""

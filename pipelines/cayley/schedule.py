@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from pipelines.cayley.permutations import is_odd
 from pipelines.cayley.solver import Solver
 from pipelines.cayley.task import Result, Task
 
@@ -15,7 +14,8 @@ PRIOR_SECONDS_PER_STATE = 2e-6
 """For one core to expand one state. It only sizes the first pass; after that the rate is measured."""
 MARGIN = 0.95
 LAYER_MARGIN = 2
-"""Where colours repeat, the layers around a scramble are larger than those around the goal."""
+"""The layers beyond the ball are only estimated."""
+MIN_LAYERS_TO_ESTIMATE = 4
 
 
 class Pace:
@@ -24,9 +24,12 @@ class Pace:
     def __init__(self, solver: Solver) -> None:
         self.solver, self.widest = solver, solver.widest()
         self.work, self.seconds = 1e4, 1e4 * PRIOR_SECONDS_PER_STATE / solver.threads
-        # Where a state is one permutation and every move is odd, all its paths are even or all are odd.
-        self.least_gain = 2 if solver.pieces.unique.all() and all(map(is_odd, solver.puzzle.moves)) else 1
-        self.log_sizes = np.log(LAYER_MARGIN * len(solver.frames) * np.maximum.accumulate(solver.ball.layers))
+        self.least_gain = 2 if solver.pieces.paths_keep_parity else 1
+        # Where pieces look alike, the layers around the goal say little about those around a scramble.
+        telling = solver.pieces.unique.all() and len(solver.ball.layers) >= MIN_LAYERS_TO_ESTIMATE
+        layers, growth = (solver.ball.layers, solver.ball.growth) if telling else ([1], max(len(solver.pieces.step), 2))
+        self.log_sizes = np.log(LAYER_MARGIN * len(solver.frames) * np.maximum.accumulate(layers))
+        self.log_growth = math.log(growth)
 
     def full_steps(self, length: int, width: int) -> float:
         """How many steps of a search for a path shorter than `length` are as wide as the beam.
@@ -37,26 +40,26 @@ class Pace:
 
     def exhaustive_width(self, length: int) -> int:
         """At this width a search for a path shorter than `length` drops no state. More would only cost memory."""
-        steps, ball = max(length - self.least_gain - self.solver.ball.depth, 0), self.solver.ball
-        outside = max(steps - ball.depth, 0) * math.log(ball.growth)
-        return math.ceil(math.exp(min(self.log_sizes[min(steps, ball.depth)] + outside, 50))) + 1
+        steps = max(length - self.least_gain - self.solver.ball.depth, 0)
+        known = min(steps, len(self.log_sizes) - 1)
+        return math.ceil(math.exp(min(self.log_sizes[known] + (steps - known) * self.log_growth, 50))) + 1
 
     def expansions(self, length: int, width: int) -> float:
         steps = self.full_steps(length, width)
         return width * steps if steps else self.exhaustive_width(length - 1) / LAYER_MARGIN
 
     def _steps_to_fill(self, width: int) -> float:
-        beyond = max(math.log(width) - self.log_sizes[-1], 0) / math.log(self.solver.ball.growth)
+        beyond = max(math.log(width) - self.log_sizes[-1], 0) / self.log_growth
         return float(np.interp(math.log(width), self.log_sizes, np.arange(len(self.log_sizes)))) + beyond
 
     def observe(self, result: Result) -> None:
         """Wider searches soon outweigh the narrow ones, whose paths were longer and whose overhead was larger."""
         task = result.task
-        self.work += (
-            result.expanded
-            if task.max_length is None
-            else self.expansions(task.max_length + self.least_gain, task.width)
-        )
+        if task.max_length is None:
+            self.work += result.expanded
+        else:
+            length = task.max_length if result.moves is None else len(result.moves)
+            self.work += self.expansions(length + self.least_gain, task.width)
         self.seconds += result.seconds
 
     def seconds_for(self, lengths: list[int], width: int) -> float:

@@ -117,4 +117,6 @@ class CampaignSettings(SearchSettings):
         super().__post_init__()
         for name in ("rescues", "widenings", "fallback"):
             if getattr(self, name) != getattr(SearchSettings, name):
-                raise InputError(f"{name} is for `rl solve`; in a campaign every state has a path from the start")
+                raise InputError(
+                    f"{name} is for `rl solve`; a campaign starts from classical paths and widens by itself"
+                )

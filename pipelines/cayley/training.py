@@ -96,6 +96,7 @@ class Trainer:
         elif self.settings.network:
             with replacing(self.model_file) as scratch:
                 shutil.copyfile(self.settings.network, scratch)
+            self._kept()  # a file that cannot run from here must fail now, and not after its budget
         self._save()
         try:
             if self.starts_trained and not self.progress.best:

@@ -4,10 +4,12 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from benchmarks.shell import write_scrambles
+from jobs.input_bundle import Inputs
 from pipelines.cayley import classical as classical_solver
 from pipelines.cayley.builtin import cube3
 from pipelines.cayley.model import Model, shipped_model
@@ -155,6 +157,29 @@ def test_a_network_in_one_file_is_trained_and_then_searches_without_that_file(rl
     source.unlink()
     assert rl(*search, "--model", run["run"])["solved"] == 6 > untrained["solved"]
     assert default_model(workspace, pancakes(14)) is None
+    inputs = Inputs(workspace)
+    inputs.add_path(Path(run["model"]))
+    assert sorted(Path(name).name for name in inputs.files) == ["network.py", "network.weights.safetensors"]
+    Path(run["model"]).with_suffix(".weights.safetensors").unlink()
+    assert "no trained model" in rl("solve", "pancakes", "--model", run["model"], code=2).stderr
+
+
+def test_a_short_training_does_not_displace_the_shipped_model(rl, cube):
+    rl("train", "cube", "--steps", 2, "--budget", 1)
+    assert default_model(cube, cube3()).name == "shipped"
+
+
+def test_a_campaign_stopped_in_its_training_goes_on_with_it(rl, workspace, add, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    add("pancakes", pancakes(14))
+    with monkeypatch.context() as patch:
+        patch.setattr("pipelines.cayley.training.Trainer._fit", stop)
+        rl("campaign", "pancakes", "--budget", "2s", code=130)
+    runs = {run.kind: run.id for run in list_runs(workspace)}
+    rl("campaign", "pancakes", "--resume", runs["campaign"])
+    assert {run.id: run.state for run in list_runs(workspace)} == dict.fromkeys(runs.values(), "done")
 
 
 def test_a_search_that_finds_nothing_leaves_an_earlier_file(rl, cube):

@@ -30,7 +30,7 @@ def choose_accelerator(settings: SearchSettings, ball: Ball, scorer: Scorer) -> 
         return Accelerator(mesh, ball, members, scorer.memory)
     if settings.device == "auto" and not settings.devices:
         return None
-    raise InputError("only models from `rl train` run in the tensor step; leave out --device and --devices")
+    raise InputError("only the built-in network runs in the tensor step; leave out --device and --devices")
 
 
 def widest_on_devices(settings: SearchSettings, pieces: Pieces) -> int | None:

@@ -18,7 +18,7 @@ from pipelines.cayley.settings import ScoringSettings, SearchSettings
 from pipelines.cayley.solver import Solver
 from pipelines.cayley.task import Task
 from pipelines.errors import InputError
-from tests.pipelines.cayley.families import distances, lrx, lx, neighbour_swaps, small_puzzles, solves
+from tests.pipelines.cayley.families import distances, lrx, lx, neighbour_swaps, public, small_puzzles, solves
 
 CUBE = cube3()
 CUBES = list(scrambled(CUBE, 24, np.random.default_rng(7)).states.values())
@@ -174,5 +174,16 @@ def test_parity_rules_out_a_gain_of_one_only_where_no_cycle_is_odd(puzzle):
         assert all((exact[tuple(np.array(state)[move])] - exact[state]) % 2 for state in exact for move in puzzle.moves)
 
 
+@pytest.mark.parametrize(("name", "keeps"), [("cube3", True), ("ihes", True), ("megaminx", False), ("cube444", False)])
+def test_which_competitions_keep_parity(shared_data, name, keeps):
+    assert Pieces.of(public(shared_data, name).puzzle).paths_keep_parity == keeps
+
+
 def test_the_cube_gains_two_moves_at_a_time():
     assert Pace(cube_solver()).least_gain == 2
+
+
+@pytest.mark.parametrize(("puzzle", "ball"), [(CUBE, 1), (lrx(24, [0] * 12 + [1] * 12), 1000)])
+def test_a_ball_that_says_little_calls_no_narrow_search_exhaustive(puzzle, ball):
+    solver = Solver(puzzle, Noise(), SearchSettings(ball=ball, device="cpu"))
+    assert Pace(solver).exhaustive_width(solver.ball.depth + 12) > len(puzzle.moves) ** 10

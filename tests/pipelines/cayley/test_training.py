@@ -141,6 +141,7 @@ def test_a_few_failures_do_not_hide_that_paths_are_shorter():
     assert validation.clearly_shorter([20] * 40 + [200], [22] * 40 + [30])
     assert not validation.clearly_shorter([20, 22] * 20, [22, 20] * 20)
     assert not validation.clearly_shorter([20] * 40, [20] * 40)
+    assert validation.clearly_shorter(range(validation.MIN_SCRAMBLES), [100] * validation.MIN_SCRAMBLES)
 
 
 def test_recentring_changes_no_output():
