@@ -16,4 +16,4 @@ DISTANCE_ALONE = Mixture(memory=0.0, q_weight=1.0, policy_weight=0.0)
 
 def default_mixture(walk_length: int) -> Mixture:
     """Long walks make Q noisy, and call for a long memory."""
-    return Mixture(round(max(1 - 8 / walk_length, 0.4), 2), round(min((23 / walk_length) ** 2.5, 2), 4), 1.0)
+    return Mixture(round(max(1 - 8 / walk_length, 0.4), 2), round(min((23 / walk_length) ** 2.5, 1.3), 4), 1.0)

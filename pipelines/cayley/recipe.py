@@ -18,6 +18,7 @@ from pipelines.cayley.plan import Plan
 from pipelines.cayley.walks import Samples, Walker
 
 LABELS_AT_ONCE = 1 << 20
+SHIFT_WEIGHT = 1e-3
 ParentRole = Literal["optional", "start", "teacher"]
 
 
@@ -64,6 +65,8 @@ class BaseRecipe:
         weight, losses = 0.25 / (self.plan.walk_length / 8) ** 2, {}
         if heads.logits is not None and targets.policy is not None:
             losses["policy"] = -(heads.logits.log_softmax(dim=1) * targets.policy).sum(dim=1).mean()
+            # A softmax ignores a shift of all logits. Left free, that grows until it drowns them in 8 or 16 bits.
+            losses["shift"] = SHIFT_WEIGHT * heads.logits.mean(dim=1).square().mean()
         if heads.q is not None and targets.q is not None and targets.q_weights is not None:
             losses["q"] = weight * ((heads.q - targets.q).square() * targets.q_weights).sum(dim=1).mean()
         if heads.value is not None and targets.value is not None:
@@ -74,6 +77,8 @@ class BaseRecipe:
         """The network as it is now."""
         sample = self.walker.batches(4096, 1, self.plan.walk_length)[0].states
         mixture = DISTANCE_ALONE if self.scoring == "value" else default_mixture(self.plan.walk_length)
+        if self.parent and self.parent_is != "teacher" and self.parent.scoring == self.scoring:
+            mixture = self.parent.mixture
         return self.network.export(sample, scoring=self.scoring, mixture=mixture, **described)
 
     def target_model(self) -> Model:

@@ -38,6 +38,7 @@ VALIDATION_SHARE = 0.01
 """Of the budget, for each of the five validations: three checkpoints and two other mixtures."""
 SHORT_BUDGET = 20
 """In fewer seconds than this, only the finished model is validated."""
+WEIGHT_DECAY = 0.01
 CURVE_POINTS = 100
 STEPS_PER_CENTRING, STATES_PER_CENTRING = 32, 256
 
@@ -75,7 +76,10 @@ class Trainer:
             if settings.network
             else _built_in_network(pieces, features, plan, start)
         ).to(self.device)
-        groups = [{"params": weights, "share": share} for weights, share in self.network.learning_rates()]
+        groups = [  # all weights decay at one pace
+            {"params": weights, "share": share, "weight_decay": WEIGHT_DECAY / share}
+            for weights, share in self.network.learning_rates()
+        ]
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
         walker = Walker(pieces, self.device, settings.seed)

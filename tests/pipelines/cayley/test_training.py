@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ from pipelines.cayley.ball import Ball
 from pipelines.cayley.builtin import cube3, scrambled
 from pipelines.cayley.checkpoint import CHECKPOINT_FILE
 from pipelines.cayley.features import derive_features
+from pipelines.cayley.mixture import Mixture
 from pipelines.cayley.model import MODEL_FILE, Model
 from pipelines.cayley.pieces import Pieces
 from pipelines.cayley.plan import make_plan
@@ -142,6 +145,15 @@ def test_a_few_failures_do_not_hide_that_paths_are_shorter():
     assert not validation.clearly_shorter([20, 22] * 20, [22, 20] * 20)
     assert not validation.clearly_shorter([20] * 40, [20] * 40)
     assert validation.clearly_shorter(range(validation.MIN_SCRAMBLES), [100] * validation.MIN_SCRAMBLES)
+
+
+def test_training_pulls_back_a_shift_of_all_logits(trained, tmp_path):
+    moves = len(PUZZLE.moves)
+    shifted = trained.head_bias + 30 * np.repeat([0, 1, 0], [moves, moves, 1]).astype(np.float32)
+    learner = trainer(dataclasses.replace(trained, head_bias=shifted, mixture=Mixture(0.1, 0.2, 0.3)), steps=60)
+    learner.run(tmp_path)
+    assert abs(learner.network(learner.recipe.walk_batches(1)[0].states).logits.mean()) < 15
+    assert learner.recipe.model().mixture == (0.1, 0.2, 0.3)
 
 
 def test_recentring_changes_no_output():
