@@ -149,10 +149,12 @@ def test_a_few_failures_do_not_hide_that_paths_are_shorter():
 
 def test_training_pulls_back_a_shift_of_all_logits(trained, tmp_path):
     moves = len(PUZZLE.moves)
-    shifted = trained.head_bias + 30 * np.repeat([0, 1, 0], [moves, moves, 1]).astype(np.float32)
-    learner = trainer(dataclasses.replace(trained, head_bias=shifted, mixture=Mixture(0.1, 0.2, 0.3)), steps=60)
+    shifted = trained.head_bias + 2 * np.repeat([0, 1, 0], [moves, moves, 1]).astype(np.float32)
+    learner = trainer(
+        dataclasses.replace(trained, head_bias=shifted, mixture=Mixture(0.1, 0.2, 0.3)), learning_rate=0.05
+    )
     learner.run(tmp_path)
-    assert abs(learner.network(learner.recipe.walk_batches(1)[0].states).logits.mean()) < 15
+    assert abs(learner.network(learner.recipe.walk_batches(1)[0].states).logits.mean()) < 0.5
     assert learner.recipe.model().mixture == (0.1, 0.2, 0.3)
 
 
