@@ -147,15 +147,19 @@ def test_a_few_failures_do_not_hide_that_paths_are_shorter():
     assert validation.clearly_shorter(range(validation.MIN_SCRAMBLES), [100] * validation.MIN_SCRAMBLES)
 
 
-def test_training_pulls_back_a_shift_of_all_logits(trained, tmp_path):
-    moves = len(PUZZLE.moves)
-    shifted = trained.head_bias + 2 * np.repeat([0, 1, 0], [moves, moves, 1]).astype(np.float32)
-    learner = trainer(
-        dataclasses.replace(trained, head_bias=shifted, mixture=Mixture(0.1, 0.2, 0.3)), learning_rate=0.05
-    )
-    learner.run(tmp_path)
-    assert abs(learner.network(learner.recipe.walk_batches(1)[0].states).logits.mean()) < 0.5
-    assert learner.recipe.model().mixture == (0.1, 0.2, 0.3)
+def test_a_shift_of_all_logits_costs_something():
+    learner = trainer()
+    targets = next(iter(learner.recipe.batches()))
+    heads = learner.network(targets.states)
+    plain, shifted = (learner.recipe.losses(heads._replace(logits=heads.logits + by), targets) for by in (0, 30))
+    assert shifted["policy"].item() == pytest.approx(plain["policy"].item(), abs=1e-3)
+    assert sum(shifted.values()) > sum(plain.values()) + 0.5
+
+
+def test_going_on_from_a_model_keeps_its_mixture(trained):
+    parent = dataclasses.replace(trained, mixture=Mixture(0.1, 0.2, 0.3))
+    assert trainer(parent).recipe.model().mixture == parent.mixture
+    assert trainer(parent, recipe="distill").recipe.model().mixture != parent.mixture
 
 
 def test_recentring_changes_no_output():
