@@ -1,0 +1,50 @@
+format: 1
+kind: train
+problem: ihes
+created: '2027-01-04T13:04:31.753+00:00'
+command:
+- train
+- ihes
+- --from
+- 20270104-123124-train-dee295
+- --steps
+- '700'
+- --batch
+- '4096'
+settings:
+  seed: 0
+  budget: 300.0
+  steps: 700
+  recipe: walks
+  parent: 20270104-123124-train-dee295
+  network: null
+  device: auto
+  hidden: null
+  layers: null
+  symmetries: null
+  pairs: true
+  augment: false
+  walk_length: null
+  batch: 4096
+  learning_rate: null
+origin: own
+code: 0.1.0+a510d18
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 1
+  memory_gb: 24
+idea: null
+fingerprint: 5058c11377d691d8
+resolved:
+  hidden: 768
+  layers: 2
+  symmetries: 48
+  walk_length: 17
+  batch: 4096
+  learning_rate: 0.004
+  device: cpu
+  number_format: bfloat16
+parent: 20270104-123124-train-dee295
+parent_hash: 37bf19f757772961

@@ -1,0 +1,50 @@
+format: 1
+kind: train
+problem: cube3
+created: '2027-01-04T13:04:32.038+00:00'
+command:
+- train
+- cube3
+- --from
+- 20270104-124323-train-3bdc46
+- --budget
+- 3m
+- --batch
+- '4096'
+settings:
+  seed: 0
+  budget: 180.0
+  steps: null
+  recipe: walks
+  parent: 20270104-124323-train-3bdc46
+  network: null
+  device: auto
+  hidden: null
+  layers: null
+  symmetries: null
+  pairs: true
+  augment: false
+  walk_length: null
+  batch: 4096
+  learning_rate: null
+origin: own
+code: 0.1.0+a510d18
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 1
+  memory_gb: 24
+idea: null
+fingerprint: 1233db36ac35367b
+resolved:
+  hidden: 768
+  layers: 2
+  symmetries: 48
+  walk_length: 21
+  batch: 4096
+  learning_rate: 0.004
+  device: cpu
+  number_format: bfloat16
+parent: 20270104-124323-train-3bdc46
+parent_hash: abff4b7355da0629

@@ -1,0 +1,45 @@
+format: 1
+kind: solve
+problem: megaminx
+created: '2027-01-04T13:09:09.511+00:00'
+command:
+- solve
+- megaminx
+- --budget
+- 13m
+settings:
+  seed: 0
+  model: null
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: null
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: null
+  budget: 780.0
+  max_length: null
+origin: own
+code: 0.1.0+35f71dc
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: df5bc6c3f61e7819
+test_set: 30465baf2a85261b
+model: shipped
+model_hash: 0ac1f4c08e3a059f
+searched_on: cpu

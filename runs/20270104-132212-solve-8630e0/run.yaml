@@ -1,0 +1,47 @@
+format: 1
+kind: solve
+problem: cube3
+created: '2027-01-04T13:22:12.487+00:00'
+command:
+- solve
+- cube3
+- --ids
+- 0-199
+- --budget
+- 10m
+settings:
+  seed: 0
+  model: null
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: 0-199
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: null
+  budget: 600.0
+  max_length: null
+origin: own
+code: 0.1.0+35f71dc
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 1233db36ac35367b
+test_set: 4306fca4b13e1a55
+model: shipped
+model_hash: fa1b6f5693a60893
+searched_on: cpu

@@ -1,0 +1,43 @@
+format: 1
+kind: campaign
+problem: ihes
+created: '2027-01-04T13:32:13.585+00:00'
+command:
+- campaign
+- ihes
+- --budget
+- 10m
+settings:
+  seed: 0
+  model: null
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: null
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  budget: 600.0
+origin: own
+code: 0.1.0+35f71dc
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 5058c11377d691d8
+test_set: 77a31bf43402335f
+model: shipped
+model_hash: 46b23a815d229c97
+searched_on: cpu

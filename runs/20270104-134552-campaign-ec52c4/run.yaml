@@ -1,0 +1,43 @@
+format: 1
+kind: campaign
+problem: cube444
+created: '2027-01-04T13:45:52.769+00:00'
+command:
+- campaign
+- cube444
+- --budget
+- 5m
+settings:
+  seed: 0
+  model: null
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: null
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  budget: 300.0
+origin: own
+code: 0.1.0+35f71dc
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 422d70a96ebd68d2
+test_set: cf0dca4de01094a6
+model: 20270104-134610-train-5cf81e
+model_hash: e1b99638a50b4ea4
+searched_on: cpu

@@ -1,0 +1,51 @@
+format: 1
+kind: solve
+problem: ihes-fresh
+created: '2027-01-04T13:58:24.977+00:00'
+command:
+- solve
+- ihes-fresh
+- --budget
+- 5s
+- --model
+- shipped
+- --width
+- '256'
+- --rescues
+- '0'
+settings:
+  seed: 0
+  model: shipped
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: null
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 0
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: 256
+  budget: 5.0
+  max_length: null
+origin: own
+code: 0.1.0+35f71dc
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 5058c11377d691d8
+test_set: eea38fe920e89909
+model: shipped
+model_hash: 46b23a815d229c97
+searched_on: cpu

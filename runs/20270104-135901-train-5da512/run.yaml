@@ -1,0 +1,50 @@
+format: 1
+kind: train
+problem: ihes-fresh
+created: '2027-01-04T13:59:01.058+00:00'
+command:
+- train
+- ihes-fresh
+- --budget
+- 20s
+- --from
+- shipped
+- --recipe
+- bellman
+settings:
+  seed: 0
+  budget: 20.0
+  steps: null
+  recipe: bellman
+  parent: shipped
+  network: null
+  device: auto
+  hidden: null
+  layers: null
+  symmetries: null
+  pairs: true
+  augment: false
+  walk_length: null
+  batch: null
+  learning_rate: null
+origin: own
+code: 0.1.0+35f71dc
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 5058c11377d691d8
+resolved:
+  hidden: 768
+  layers: 2
+  symmetries: 48
+  walk_length: 17
+  batch: 256
+  learning_rate: 0.004
+  device: cpu
+  number_format: bfloat16
+parent: shipped
+parent_hash: 46b23a815d229c97

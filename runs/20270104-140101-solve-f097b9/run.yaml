@@ -1,0 +1,47 @@
+format: 1
+kind: solve
+problem: ihes-fresh
+created: '2027-01-04T14:01:01.092+00:00'
+command:
+- solve
+- ihes-fresh
+- --budget
+- 5s
+- --model
+- 20270104-140035-train-ae6eab
+settings:
+  seed: 0
+  model: 20270104-140035-train-ae6eab
+  memory: null
+  q_weight: null
+  policy_weight: null
+  shortlist: null
+  reranker: null
+  ids: null
+  frames: 2
+  inverse: true
+  pool: true
+  rescues: 2
+  widenings: 1
+  fallback: true
+  ball: 12000000
+  device: auto
+  devices: null
+  threads: null
+  width: null
+  budget: 5.0
+  max_length: null
+origin: own
+code: 0.1.0+35f71dc
+source: 4eee758e
+hardware:
+  system: Linux
+  machine: x86_64
+  cores: 2
+  memory_gb: 24
+idea: null
+fingerprint: 5058c11377d691d8
+test_set: eea38fe920e89909
+model: 20270104-140035-train-ae6eab
+model_hash: bd44dae1d73e01ac
+searched_on: cpu
