@@ -12,6 +12,9 @@ from pipelines.cayley.puzzle import Moves
 from pipelines.cayley.symmetries import find_symmetries
 
 MAX_SYMMETRIES = 240
+PROBES = 8
+ROUNDING = 0.2
+"""Tied copies still differ by the rounding to integers: by less than this share of the spread between moves."""
 
 
 class Frame(NamedTuple):
@@ -41,17 +44,20 @@ def choose_frames(pieces: Pieces, scorer: Scorer, count: int, *, inverse: bool) 
     plain = Frame(False, *pieces.under_symmetry(np.arange(len(puzzle.goal))), np.arange(len(puzzle.moves)))
     if count == 1:
         return [plain]
-    probe = scrambled(puzzle, 1, np.random.default_rng(0)).states[0]
-    invertible = inverse and (puzzle.inverse >= 0).all() and inverse_state(puzzle, probe) is not None
+    probes = scrambled(puzzle, PROBES, np.random.default_rng(0)).states
+    invertible = inverse and (puzzle.inverse >= 0).all() and inverse_state(puzzle, probes[0]) is not None
     directions = [False, True] if invertible else [False]
     turned: list[Frame] = []
     opinions: list[np.ndarray] = []
-    symmetries = find_symmetries(puzzle).subgroup(MAX_SYMMETRIES if count > len(directions) else 1)
+    if count == len(directions):
+        return [plain._replace(inverted=inverted) for inverted in directions]
+    symmetries = find_symmetries(puzzle).subgroup(MAX_SYMMETRIES)
     for stickers, moves in zip(symmetries.stickers, symmetries.moves, strict=True):
         frame = Frame(False, *pieces.under_symmetry(stickers), moves)
-        costs = np.empty((1, len(moves)), np.float32)
-        scorer.costs(frame.view(pieces, probe)[None], costs)
-        if not any(np.allclose(costs[0, moves], opinion, atol=1e-3) for opinion in opinions):
+        costs = np.empty((PROBES, len(moves)), np.float32)
+        scorer.costs(np.array([frame.view(pieces, probe) for probe in probes.values()]), costs)
+        opinion = np.nan_to_num(costs[:, moves], posinf=costs[np.isfinite(costs)].max())  # a shortlist drops moves
+        if all(np.abs(opinion - other).mean() > ROUNDING * opinion.std(axis=1).mean() for other in opinions):
             turned.append(frame)
-            opinions.append(costs[0, moves])
+            opinions.append(opinion)
     return [frame._replace(inverted=inverted) for frame in turned for inverted in directions][:count]

@@ -143,7 +143,7 @@ def test_two_tpus_hold_twice_the_published_megaminx_beams(shared_data):
 
 def test_a_scorer_of_ones_own_stays_on_the_host_or_is_refused(on_torch, cube_ball, monkeypatch):
     own = object()
-    with pytest.raises(InputError, match="only models from `rl train`"):
+    with pytest.raises(InputError, match="only the built-in network"):
         hardware.choose_accelerator(on_torch.settings, cube_ball, own)
     monkeypatch.setattr(hardware, "_best_kind", lambda: "jax")
     assert hardware.choose_accelerator(SearchSettings(), cube_ball, own) is None
