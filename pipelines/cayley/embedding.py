@@ -13,6 +13,7 @@ from numba import njit, prange
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
+from pipelines.cayley.integer_network import look_up_places
 from pipelines.cayley.model import Features
 from pipelines.cayley.quantisation import block_padding, distinct_rows, in_strips, largest_weight
 from pipelines.cayley.simd import PARTS, STRIP, TOP, sum_rows
@@ -95,11 +96,8 @@ class _IntegerSums(torch.autograd.Function):
 
 @njit(cache=True)
 def _places(states: np.ndarray, features: Features, places: np.ndarray) -> np.ndarray:
-    a, b, first, second = features
-    chosen = np.empty((len(states), len(a)), np.int32)
-    for f in range(len(a)):
-        for i in range(len(states)):
-            chosen[i, f] = places[first[f, states[i, a[f]]] + second[f, states[i, b[f]]]]
+    chosen = np.empty((len(states), len(features.a)), np.int32)
+    look_up_places(states, features, places, chosen)
     return chosen
 
 

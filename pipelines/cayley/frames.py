@@ -47,10 +47,10 @@ def choose_frames(pieces: Pieces, scorer: Scorer, count: int, *, inverse: bool) 
     probes = scrambled(puzzle, PROBES, np.random.default_rng(0)).states
     invertible = inverse and (puzzle.inverse >= 0).all() and inverse_state(puzzle, probes[0]) is not None
     directions = [False, True] if invertible else [False]
-    turned: list[Frame] = []
-    opinions: list[np.ndarray] = []
     if count == len(directions):
         return [plain._replace(inverted=inverted) for inverted in directions]
+    turned: list[Frame] = []
+    opinions: list[np.ndarray] = []
     symmetries = find_symmetries(puzzle).subgroup(MAX_SYMMETRIES)
     for stickers, moves in zip(symmetries.stickers, symmetries.moves, strict=True):
         frame = Frame(False, *pieces.under_symmetry(stickers), moves)

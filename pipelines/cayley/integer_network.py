@@ -37,7 +37,7 @@ def _costs(
     heads = np.zeros((outputs + 2, BATCH), np.float32)
     for batch in range(0, len(states), BATCH):
         size = min(BATCH, len(states) - batch)
-        _look_up(states[batch : batch + size], features, places, rows)
+        look_up_places(states[batch : batch + size], features, places, rows)
         for strip in range(len(embedding)):  # the common rows of one strip fit the L1 cache
             for i in range(size):
                 sum_rows(embedding, strip, rows[i], embedded[i])
@@ -67,7 +67,8 @@ def _scratch(rows: int, columns: int, dtype: type) -> np.ndarray:
 
 
 @njit(inline="always")
-def _look_up(states: np.ndarray, features: Features, places: np.ndarray, rows: np.ndarray) -> None:
+def look_up_places(states: np.ndarray, features: Features, places: np.ndarray, rows: np.ndarray) -> None:
+    """Fills `rows`, int32 [n, features], with the place of each embedding row that the states select."""
     a, b, first, second = features
     for f in range(len(a)):
         piece, other = np.uint64(a[f]), np.uint64(b[f])

@@ -1,6 +1,5 @@
 """Searching with a researcher's own torch module."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -40,9 +39,12 @@ def module_heads(module: torch.nn.Module, pieces: Pieces, states: np.ndarray) ->
 def module_scorer(module: torch.nn.Module, puzzle: Puzzle, mixture: Mixture = DISTANCE_ALONE) -> Scorer:
     """See `module_heads` for what the module takes and returns."""
     pieces = Pieces.of(puzzle)
-    predict: Callable[[np.ndarray], Any] = torch.inference_mode()(
-        lambda states: module_heads(module.eval(), pieces, states)
-    )
+    module.eval()
+
+    @torch.inference_mode()
+    def predict(states: np.ndarray) -> Any:
+        return module_heads(module, pieces, states)
+
     trial = predict(pieces.home[None].repeat(2, axis=0))
     if mixture.policy_weight and trial.logits is None:
         raise InputError("this module has no policy to weigh")
